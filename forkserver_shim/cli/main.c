@@ -1,0 +1,118 @@
+/* main.c: picks the command, and is the one place that prints errors and chooses the exit. */
+#include "cli/cli.h"
+#include "proto/base/text.h"
+#include "sim/sim.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In the order of the help. */
+static const struct fl_command *const commands[] = {
+    NULL,
+};
+
+static void print_overview(FILE *stream) {
+    fputs("faultline finds fault schedules that break a distributed system, and replays them.\n\n"
+          "Usage: faultline COMMAND [ARGUMENTS]\n\nCommands:\n",
+          stream);
+    for (const struct fl_command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nTARGET is a target.yaml, its folder, or the name of a shipped target.\n"
+          "Exit status: 0 pass, 1 finding, 2 bad usage or input, 3 inconclusive.\n"
+          "`faultline COMMAND --help` describes a command; `faultline --version` gives the "
+          "version.\n",
+          stream);
+}
+
+static char *synopsis(const struct fl_command *command) {
+    struct fl_buffer text = {0};
+    fl_buffer_printf(&text, "faultline %s", command->name);
+    fl_syntax_synopsis(&command->syntax, &text);
+    return fl_buffer_take(&text);
+}
+
+static int print_help(const struct fl_command *command) {
+    char *usage = synopsis(command);
+    struct fl_buffer options = {0};
+    fl_syntax_help(&command->syntax, &options);
+    printf("Usage: %s\n\n%s.\n%s\nOptions:\n%s", usage, command->summary,
+           command->details ? command->details : "", options.data);
+    fl_buffer_free(&options);
+    free(usage);
+    return FL_EXIT_PASS;
+}
+
+static const struct fl_command *find_command(const char *name, struct fl_error *err) {
+    for (const struct fl_command *const *command = commands; *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+    }
+    fl_error_set(err, "unknown command '%s'", name);
+    fl_error_hint(err, "`faultline --help` lists the commands");
+    for (const struct fl_command *const *command = commands; *command; command++) {
+        if (fl_text_is_typo(name, (*command)->name))
+            fl_error_hint(err, "did you mean `faultline %s`?", (*command)->name);
+    }
+    return NULL;
+}
+
+static int run_command(const struct fl_command *command, char *const *words, struct fl_error *err) {
+    struct fl_arguments arguments;
+    int status = fl_arguments_parse(&arguments, &command->syntax, words, err);
+    if (status == 0) {
+        status = arguments.help ? print_help(command) : command->run(&arguments, err);
+    } else if (!err->hint[0]) {
+        char *usage = synopsis(command);
+        fl_error_hint(err, "usage: %s", usage);
+        free(usage);
+    }
+    fl_arguments_free(&arguments);
+    return status;
+}
+
+static int dispatch(char *const *words, struct fl_error *err) {
+    if (!words[0]) {
+        print_overview(stderr);
+        return FL_EXIT_ERROR;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        printf("faultline %s (simulation revision %d)\n", FL_VERSION, FL_SIM_REVISION);
+        return FL_EXIT_PASS;
+    }
+    bool help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
+                strcmp(words[0], "help") == 0;
+    if (help && !words[1]) {
+        print_overview(stdout);
+        return FL_EXIT_PASS;
+    }
+    const struct fl_command *command = find_command(words[help ? 1 : 0], err);
+    if (!command)
+        return -1;
+    return help ? print_help(command) : run_command(command, words + 1, err);
+}
+
+static void print_error(const struct fl_error *err) {
+    struct fl_buffer text = {0};
+    fl_buffer_printf(&text, "error: ");
+    fl_text_append_printable(&text, err->message, strlen(err->message));
+    if (err->hint[0]) {
+        fl_buffer_printf(&text, "\n hint: ");
+        fl_text_append_printable(&text, err->hint, strlen(err->hint));
+    }
+    fprintf(stderr, "%s\n", text.data);
+    fl_buffer_free(&text);
+}
+
+int main(int argc, char **argv) {
+    struct fl_error err = {0};
+    int status = dispatch(argv + (argc > 0), &err);
+    if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        status = fl_error_set(&err, "cannot write to standard output: %s", strerror(errno));
+    if (status >= 0)
+        return status;
+    fflush(stdout);
+    print_error(&err);
+    return FL_EXIT_ERROR;
+}

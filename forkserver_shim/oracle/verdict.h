@@ -1,0 +1,31 @@
+/* verdict.h: what the oracles conclude about a run. */
+#ifndef FL_ORACLE_VERDICT_H
+#define FL_ORACLE_VERDICT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum fl_outcome { FL_OUTCOME_PASS, FL_OUTCOME_FINDING, FL_OUTCOME_INCONCLUSIVE };
+
+/* "pass", "finding" or "inconclusive". */
+const char *fl_outcome_name(enum fl_outcome outcome);
+
+enum { FL_SIGNATURE_SIZE = 200 };
+
+struct fl_run_verdict {
+    enum fl_outcome outcome;
+    /* Of a finding, and otherwise empty: one line of printable ASCII that names the bug, whatever
+     * the schedule, the node and the addresses. */
+    char signature[FL_SIGNATURE_SIZE];
+    char *message; /* A few lines of printable UTF-8, without a newline at the end. Never NULL. */
+};
+
+/* An assertion in the user's code that was declared or met during the run. */
+struct fl_assertion {
+    char *name;       /* Printable UTF-8 on one line. */
+    const char *kind; /* "always", "sometimes", "reachable" or "unreachable". */
+    bool wanted;      /* A campaign ought to reach it at least once. */
+    bool reached;     /* It was met; for "sometimes", with its condition true. */
+};
+
+#endif

@@ -1,0 +1,64 @@
+/* run.h: one run from start to verdict.
+ *
+ * A run boots the cluster with a fixed seed until it is ready, which is time 0. It then plays the
+ * schedule beside the workload, heals and restarts everything, waits until the cluster serves,
+ * reads the final state, and judges. It ends early at its first certain finding. */
+#ifndef FL_RUN_RUN_H
+#define FL_RUN_RUN_H
+
+#include "oracle/verdict.h"
+#include "proto/base/alloc.h"
+#include "proto/base/error.h"
+
+struct fl_schedule;
+struct fl_target;
+
+/* The strings must outlive the runner. */
+struct fl_runner_options {
+    const char *target;          /* A target.yaml, its folder, or the name of a shipped target. */
+    const char *const *settings; /* KEY=VALUE. They win over those of a schedule. */
+    size_t setting_count;
+    const char *guide; /* Guides joined by commas; NULL means the default. */
+};
+
+/* Runs schedules on one target, one at a time. It holds no process, descriptor or mount between
+ * runs, so a process may fork with it. */
+struct fl_runner;
+
+/* Reads the target and checks the guide. Returns NULL on error. */
+struct fl_runner *fl_runner_create(const struct fl_runner_options *options, struct fl_error *err);
+void fl_runner_destroy(struct fl_runner *runner);
+/* The target with the runner's settings, and without those of any schedule. */
+const struct fl_target *fl_runner_target(const struct fl_runner *runner);
+
+/* What a run did, in words. */
+struct fl_run_note {
+    int64_t time_ns; /* From time 0. */
+    char *text;
+};
+
+struct fl_run_result {
+    struct fl_run_verdict verdict;
+    uint64_t trace_hash;
+    int64_t virtual_ns; /* From time 0. */
+    int64_t wall_ns;    /* The one field that differs between two runs of a schedule. */
+    uint64_t ops_ok, ops_failed, ops_unknown;
+    uint64_t faults_applied, faults_skipped;
+    uint64_t events, syscalls, stops;
+    FL_VEC(uint64_t) features; /* Distinct hashes for AFL's bitmap, under the runner's guide. */
+    FL_VEC(uint64_t) states;   /* Distinct hashes of the states that it visited. */
+    FL_VEC(struct fl_run_note) notes;
+    FL_VEC(struct fl_assertion) assertions;
+    FL_VEC(char *) suppressed; /* Signatures that the target told the oracles to pass over. */
+    FL_VEC(char *) unmodelled; /* Calls that the simulation refused, by name. */
+};
+
+/* `schedule` may be NULL, for no faults. Unless `keep` is NULL, the logs, disks, events and history
+ * go into that folder. Returns -1 if there is no verdict, because the schedule's settings do not
+ * fit the target, the cluster did not boot, or `keep` cannot be written. Otherwise the caller frees
+ * `result`. */
+int fl_runner_run(struct fl_runner *runner, const struct fl_schedule *schedule, const char *keep,
+                  struct fl_run_result *result, struct fl_error *err);
+void fl_run_result_free(struct fl_run_result *result);
+
+#endif
