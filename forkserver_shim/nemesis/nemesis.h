@@ -1,0 +1,80 @@
+/* nemesis.h: turns a schedule's steps into faults, within what the target claims to survive. */
+#ifndef FL_NEMESIS_NEMESIS_H
+#define FL_NEMESIS_NEMESIS_H
+
+#include "proto/schedule.h"
+#include "sim/sim.h"
+
+struct fl_cluster;
+struct fl_target;
+
+/* Fills the empty `profile`, which the caller frees. */
+void fl_nemesis_profile(const struct fl_target *target, struct fl_profile *profile);
+
+/* Fails if a step names a node, role, operation or event class that the target lacks.
+ * It needs no simulation, so call it before booting one. */
+int fl_nemesis_check(const struct fl_target *target, const struct fl_schedule *schedule,
+                     struct fl_error *err);
+
+enum fl_outcome {
+    FL_STEP_APPLIED,
+    FL_STEP_SKIPPED, /* It could not apply at that moment. */
+    FL_STEP_REFUSED, /* It went beyond the target's claims. */
+    FL_STEP_UNFIRED, /* Its trigger never fired. */
+};
+
+/* What became of one step. Pointers last only for the call. */
+struct fl_nemesis_report {
+    const struct fl_step *step;
+    enum fl_outcome outcome;
+    const int *nodes; /* The victims, in order of index. */
+    size_t node_count;
+    const char *words; /* "isolated n2 (leader)", or "skipped `kill n1`: n1 is down". */
+};
+
+struct fl_nemesis_hooks {
+    void *context;
+    /* When the node took the role, on any scale that grows and is above 0; 0 if it lacks it. */
+    uint64_t (*role_since)(void *context, int node, const char *role);
+    /* Sends an administrative operation to the node `via`, and does not wait for the answer.
+     * `subject` is -1 if it has none. Returns false if no client can take it now. */
+    bool (*admin)(void *context, const char *operation, int subject, int via);
+    void (*reseed_workload)(void *context, uint64_t seed);
+    /* Once for each step, from an action or from fl_nemesis_finish. */
+    void (*report)(void *context, const struct fl_nemesis_report *report);
+};
+
+struct fl_nemesis;
+
+/* The schedule must have passed fl_nemesis_check. All arguments but `hooks` must outlive the
+ * nemesis, and the simulation must not run after fl_nemesis_destroy. */
+struct fl_nemesis *fl_nemesis_create(const struct fl_target *target,
+                                     const struct fl_schedule *schedule, struct fl_sim *sim,
+                                     struct fl_cluster *cluster,
+                                     const struct fl_nemesis_hooks *hooks);
+void fl_nemesis_destroy(struct fl_nemesis *nemesis);
+
+/* Makes the present the schedule's time 0. Seeds of time 0 apply at once, so call this before
+ * starting the workload. Returns the simulation's time of the last step: run at least to there. */
+int64_t fl_nemesis_start(struct fl_nemesis *nemesis);
+
+/* Tells of an event, for triggers. Safe inside an observer, and cheap when no step waits. */
+void fl_nemesis_event(struct fl_nemesis *nemesis, const char *class_name, int node);
+
+/* Between runs of the simulation: gives up waiting steps, heals the network, the clocks and the
+ * disks, and resumes and restarts every node. Fails if a node could not be started, now or by an
+ * earlier step. */
+int fl_nemesis_finish(struct fl_nemesis *nemesis, struct fl_error *err);
+
+struct fl_nemesis_counts {
+    unsigned applied; /* Seeds are not counted. */
+    unsigned skipped, refused, unfired;
+};
+
+struct fl_nemesis_counts fl_nemesis_counts(const struct fl_nemesis *nemesis);
+
+/* FL_KIND_BIT of each kind of fault that can explain why the node ends now: those that have been
+ * in force on it since it last started, and damage to its files since its disk was last empty. */
+uint64_t fl_nemesis_faults_on(const struct fl_nemesis *nemesis, int node);
+
+#endif

@@ -1,0 +1,25 @@
+/* names.h: a list of strings that owns them. */
+#ifndef FL_PROTO_NAMES_H
+#define FL_PROTO_NAMES_H
+
+#include "proto/base/buffer.h"
+
+/* All zeroes is empty. FL_EACH works on it. */
+struct fl_names {
+    char **items;
+    size_t count, capacity;
+};
+
+/* Appends a copy. */
+void fl_names_add(struct fl_names *names, const char *name);
+void fl_names_add_all(struct fl_names *names, const struct fl_names *more);
+/* Returns the list's own copy, which it appends if there is none. */
+const char *fl_names_intern(struct fl_names *names, const char *name);
+/* Returns the index of the first equal name, or -1. */
+int fl_names_find(const struct fl_names *names, const char *name);
+/* Appends the names with `separator` between them. */
+void fl_names_join(const struct fl_names *names, const char *separator, struct fl_buffer *text);
+/* Leaves the list empty and usable. */
+void fl_names_free(struct fl_names *names);
+
+#endif
