@@ -1,0 +1,73 @@
+/* workload.h: drives a target's client programs inside the simulation, and records the history.
+ *
+ * The caller runs the simulation. It begins one phase at a time, and when that phase is complete
+ * the workload calls fl_sim_stop. A phase retries for ever, so the caller sets the deadline; it may
+ * begin the next phase at any time, which abandons the retries of the last. */
+#ifndef FL_WORKLOAD_WORKLOAD_H
+#define FL_WORKLOAD_WORKLOAD_H
+
+#include "history/history.h"
+#include "sim/sim.h"
+
+struct fl_target;
+struct fl_workload;
+
+/* In the order of a run. */
+enum fl_workload_phase {
+    /* The set-up operations, then readiness. Time 0 is when this completes. */
+    FL_WORKLOAD_PREPARE,
+    /* Generated operations at the target's rate. Begin it at time 0. It never completes. */
+    FL_WORKLOAD_GENERATE,
+    /* Nothing new; complete when no operation is open. Every timeout is bounded, so it ends. */
+    FL_WORKLOAD_DRAIN,
+    /* Undoes each administrative operation that has an `undo` and may still be in effect. */
+    FL_WORKLOAD_RESTORE,
+    /* Complete when a new write has succeeded through some node: the cluster serves again. */
+    FL_WORKLOAD_RECOVER,
+    /* Complete when every key that was used has been read, as a `final` operation. */
+    FL_WORKLOAD_READ_BACK,
+    /* Complete when all replicas give the same state; at once without a `state` operation. */
+    FL_WORKLOAD_COMPARE,
+};
+
+/* Adds the clients' machines, so call it after the nodes' and before any job starts. The target and
+ * the simulation must outlive the workload. */
+struct fl_workload *fl_workload_create(const struct fl_target *target, struct fl_sim *sim);
+void fl_workload_destroy(struct fl_workload *workload);
+
+/* The observer's callbacks. Each returns whether the machine is a client's, and ignores others. */
+bool fl_workload_output(struct fl_workload *workload, int machine, int job, int stream,
+                        const char *bytes, size_t size);
+bool fl_workload_exited(struct fl_workload *workload, const struct fl_sim_exit *exit);
+
+/* Call between runs of the simulation. The work itself starts in the next fl_sim_run. */
+void fl_workload_begin(struct fl_workload *workload, enum fl_workload_phase phase);
+bool fl_workload_complete(const struct fl_workload *workload);
+/* What the present phase still waits for and the last error that it got, in a line for people. */
+const char *fl_workload_waiting_for(struct fl_workload *workload);
+
+/* Chooses the operations from now on. The seed is 0 at first. */
+void fl_workload_reseed(struct fl_workload *workload, uint64_t seed);
+
+/* From an action: asks node `via` to do the target's administrative operation of that index to node
+ * `subject`. Returns false, and does nothing, while that node is being asked for another. */
+bool fl_workload_admin(struct fl_workload *workload, size_t operation, int subject, int via);
+
+/* Tells of each administrative operation's end. Called from an action. */
+void fl_workload_on_admin(struct fl_workload *workload,
+                          void (*ended)(void *context, size_t operation, int subject,
+                                        enum fl_op_outcome outcome),
+                          void *context);
+
+/* Times in it count from time 0. Set-up, readiness, administration and states are not in it. */
+const struct fl_history *fl_workload_history(const struct fl_workload *workload);
+
+/* The node's last answer in FL_WORKLOAD_COMPARE as JSON text, or NULL if it gave none. */
+const char *fl_workload_state(const struct fl_workload *workload, int node);
+
+/* NULL, or how a client or generator program first failed: it could not start, ended by itself or
+ * broke the protocol. That is no fault of the system, but the run must not pass. The workload calls
+ * fl_sim_stop when it happens, and no phase completes afterwards. */
+const char *fl_workload_trouble(const struct fl_workload *workload);
+
+#endif
