@@ -1,0 +1,67 @@
+/* event.h: one thing that happened in a run, and the names of its class.
+ *
+ * A class name is a word of parts joined by colons, from general to particular:
+ *   send:TYPE recv:TYPE                   messages
+ *   create: write: resize: fsync: rename: remove:    disk operations, then the masked path
+ *   log:NAME                              a line that matched the pattern of that name
+ *   line:WORDS                            any other line, without its numbers
+ *   start exit                            of a node
+ *   fault:KIND
+ *   invoke:OP ok:OP fail:OP info:OP       client operations
+ * Names hold only letters, digits and `:._/-`, and never depend on the node. */
+#ifndef FL_TIMELINE_EVENT_H
+#define FL_TIMELINE_EVENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { FL_CLASS_NAME_MAX = 63 }; /* Bytes, without the NUL. */
+enum { FL_NO_EVENT = -1, FL_NO_MACHINE = -1 };
+
+enum fl_event_kind {
+    FL_EVENT_SEND,
+    FL_EVENT_RECEIVE,
+    FL_EVENT_DISK,
+    FL_EVENT_LOG,
+    FL_EVENT_START,
+    FL_EVENT_EXIT,
+    FL_EVENT_FAULT,
+    FL_EVENT_CLIENT,
+};
+
+enum fl_node_role { FL_NODE_NO_ROLE, FL_NODE_LEADER, FL_NODE_FOLLOWER, FL_NODE_ROLES };
+
+struct fl_event_field {
+    const char *name, *value; /* Numbers are in decimal. */
+};
+
+/* Its strings and fields last as long as the timeline. */
+struct fl_event {
+    int64_t time;    /* Of the simulation, in nanoseconds. */
+    uint64_t digest; /* The trace hash up to and including this event. */
+    const char *class_name;
+    /* The log line without its line end, the path, or the detail of a fault, exit or operation.
+     * Empty for a message. It comes from the target, and may hold any byte but NUL. */
+    const char *text;
+    const struct fl_event_field *fields;
+    uint32_t field_count;
+    uint32_t class_id; /* Counts from 0 in order of first appearance, so it differs between runs. */
+    uint32_t lamport;  /* Above that of every event that happens before this one. */
+    uint32_t size;     /* Bytes of a message or a write. */
+    int32_t cause;     /* For a receive, the index of its send; else FL_NO_EVENT. */
+    /* Nodes come first, then clients. FL_NO_MACHINE marks a fault of the whole cluster, which
+     * takes a place in the order of every machine. */
+    int16_t machine;
+    int16_t peer; /* The other end of a message, or FL_NO_MACHINE. */
+    enum fl_event_kind kind;
+    enum fl_node_role role; /* Of the machine, just before the event. */
+};
+
+/* True if `pattern` is the class name, or its first parts: "fsync" covers "fsync:metadataN". */
+bool fl_class_matches(const char *pattern, const char *class_name);
+
+/* Returns the value of that field, or NULL. */
+const char *fl_event_field(const struct fl_event *event, const char *name);
+
+#endif

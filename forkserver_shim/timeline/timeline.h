@@ -1,0 +1,99 @@
+/* timeline.h: the events of one run, in the order in which they happened.
+ *
+ * That order extends happens-before, which is the order on each machine plus an edge from each
+ * send to its receive. Every `now` is the simulation's time, and never decreases. */
+#ifndef FL_TIMELINE_TIMELINE_H
+#define FL_TIMELINE_TIMELINE_H
+
+#include "proto/base/buffer.h"
+#include "sim/observer.h"
+#include "timeline/event.h"
+
+/* Later events are hashed but otherwise dropped, and fl_timeline_overflowed says so. */
+enum { FL_TIMELINE_EVENTS_MAX = 2000000 };
+
+struct fl_events_section;
+struct fl_timeline;
+
+/* Called for each event as it is recorded, once the roles reflect it. It may read the timeline but
+ * not add to it. The pointer lasts for the call. */
+struct fl_timeline_listener {
+    void *context;
+    void (*event)(void *context, const struct fl_event *event);
+};
+
+/* `section` must outlive the timeline. The listener's function may be NULL. */
+struct fl_timeline *fl_timeline_create(const struct fl_events_section *section,
+                                       struct fl_timeline_listener listener);
+void fl_timeline_destroy(struct fl_timeline *timeline);
+
+/* Add every machine, in the simulation's order, before its first event. Names are copied. */
+void fl_timeline_add_machine(struct fl_timeline *timeline, const char *name, bool is_node);
+void fl_timeline_add_port(struct fl_timeline *timeline, int machine, const char *name,
+                          uint16_t number);
+
+/* ---- Recording ---- */
+
+/* The observer's callbacks, for every machine. A client's output is hashed and makes no event. */
+void fl_timeline_sent(struct fl_timeline *timeline, int64_t now,
+                      const struct fl_sim_traffic *traffic);
+void fl_timeline_received(struct fl_timeline *timeline, int64_t now,
+                          const struct fl_sim_traffic *traffic);
+void fl_timeline_disk(struct fl_timeline *timeline, int64_t now,
+                      const struct fl_sim_disk_operation *operation);
+void fl_timeline_output(struct fl_timeline *timeline, int64_t now, int machine, int stream,
+                        const char *bytes, size_t size);
+/* The end of a job's last process is an `exit` event, and clears the node's role. */
+void fl_timeline_exited(struct fl_timeline *timeline, int64_t now, const struct fl_sim_exit *exit);
+
+/* A node's server was started. */
+void fl_timeline_started(struct fl_timeline *timeline, int64_t now, int machine);
+/* The cluster is ready: this is time 0 of the schedule, the dump and the feedback. */
+void fl_timeline_ready(struct fl_timeline *timeline, int64_t now);
+/* Call it before the fault takes effect, once for each victim, or with FL_NO_MACHINE if it has
+ * none. `kind` is a word such as "kill", and `detail` any text. */
+void fl_timeline_fault(struct fl_timeline *timeline, int64_t now, int machine, const char *kind,
+                       const char *detail);
+/* `stage` is "invoke", "ok", "fail" or "info", and `operation` a word such as "put". `detail` has
+ * the arguments or the result, which is how the history enters the trace hash. */
+void fl_timeline_operation(struct fl_timeline *timeline, int64_t now, int machine,
+                           const char *stage, const char *operation, const char *detail);
+/* At the end of the run: turns lines that still lack their line end into events. */
+void fl_timeline_finish(struct fl_timeline *timeline, int64_t now);
+
+/* ---- Reading ---- */
+
+/* The array moves when an event is added. */
+const struct fl_event *fl_timeline_events(const struct fl_timeline *timeline, size_t *count);
+/* The index of the first event since fl_timeline_ready, and its time; both 0 before that call. */
+size_t fl_timeline_origin(const struct fl_timeline *timeline);
+int64_t fl_timeline_origin_time(const struct fl_timeline *timeline);
+bool fl_timeline_overflowed(const struct fl_timeline *timeline);
+
+struct fl_event_class {
+    const char *name;
+    uint64_t hash; /* Of the name. */
+    size_t count;  /* Of its events. */
+    bool ignored;  /* The target keeps it out of the feedback. */
+};
+
+/* Indexed by class_id. The array moves when an event is added. */
+const struct fl_event_class *fl_timeline_classes(const struct fl_timeline *timeline, size_t *count);
+
+int fl_timeline_machine_count(const struct fl_timeline *timeline);
+/* "-" for FL_NO_MACHINE. */
+const char *fl_timeline_machine_name(const struct fl_timeline *timeline, int machine);
+
+/* What the node last showed itself to be. Several may think that they lead. */
+enum fl_node_role fl_timeline_role(const struct fl_timeline *timeline, int machine);
+/* Of the nodes that think so, the one that became leader last; or FL_NO_MACHINE. */
+int fl_timeline_leader(const struct fl_timeline *timeline);
+
+/* Covers every event with its time, every byte sent, written or printed, and every operation. */
+uint64_t fl_timeline_hash(const struct fl_timeline *timeline);
+
+/* Appends one line, or a line for each event. Control characters are escaped. */
+void fl_timeline_describe(const struct fl_timeline *timeline, size_t index, struct fl_buffer *out);
+void fl_timeline_dump(const struct fl_timeline *timeline, struct fl_buffer *out);
+
+#endif
