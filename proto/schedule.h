@@ -1,4 +1,4 @@
-/* schedule.h: the input of one run. wire.h and text.h read and write its two forms. */
+/* schedule.h: the input of one run. wire.h and text_form.h read and write its two forms. */
 #ifndef FL_PROTO_SCHEDULE_H
 #define FL_PROTO_SCHEDULE_H
 
