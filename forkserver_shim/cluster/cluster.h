@@ -1,0 +1,70 @@
+/* cluster.h: a target's nodes as machines and jobs of a simulation. Node i is machine i. */
+#ifndef FL_CLUSTER_CLUSTER_H
+#define FL_CLUSTER_CLUSTER_H
+
+#include "sim/sim.h"
+#include "target/target.h"
+
+struct fl_cluster;
+
+/* Checks that the nodes' programs and the path parameters exist on this host. */
+int fl_cluster_check_programs(const struct fl_target *target, struct fl_error *err);
+
+/* Adds the nodes to a simulation that has no machine yet, and exposes the folders under
+ * /faultline and the target's host paths. The target and the simulation must outlive it. */
+struct fl_cluster *fl_cluster_create(const struct fl_target *target, struct fl_sim *sim);
+/* Accepts NULL. The simulation must not run afterwards. */
+void fl_cluster_destroy(struct fl_cluster *cluster);
+
+/* Checks the programs and starts every node. Call it once, after all other machines are added. */
+int fl_cluster_boot(struct fl_cluster *cluster, struct fl_error *err);
+
+/* Fails, with the node's last output, if the latest start of some node came to nothing: its
+ * `prepare` failed or its command could not be executed. On a node's first start, that also calls
+ * fl_sim_stop. Later it may be the work of a disk fault, and the next start tries again. */
+int fl_cluster_check_starts(const struct fl_cluster *cluster, struct fl_error *err);
+
+enum fl_node_state {
+    FL_NODE_DOWN,
+    FL_NODE_UP, /* Its `prepare` or its command runs. */
+    FL_NODE_PAUSED,
+    FL_NODE_STOPPING,
+};
+
+enum fl_node_state fl_cluster_state(const struct fl_cluster *cluster, int node);
+
+/* ---- Between runs or from an action. Each returns false if it had nothing to do. ---- */
+
+/* Starts a node that is down, on an empty disk with its files and `prepare` first. A node that
+ * is stopping starts once it has stopped. */
+bool fl_cluster_start(struct fl_cluster *cluster, int node);
+bool fl_cluster_kill(struct fl_cluster *cluster, int node);
+/* Resumes the node, sends its stop signal, and kills it if it outlasts its stop timeout. */
+bool fl_cluster_stop(struct fl_cluster *cluster, int node);
+bool fl_cluster_pause(struct fl_cluster *cluster, int node);
+bool fl_cluster_resume(struct fl_cluster *cluster, int node);
+/* These two apply in any state, and leave the node down. `seed` is fl_sim_power_loss's. */
+void fl_cluster_power_loss(struct fl_cluster *cluster, int node, uint64_t seed);
+void fl_cluster_wipe(struct fl_cluster *cluster, int node);
+
+/* ---- From the simulation's observer, which passes on every call, also those of clients. ---- */
+
+enum fl_exit_cause {
+    FL_EXIT_FOREIGN, /* Not of a node's command: a client, or `prepare`. */
+    FL_EXIT_ASKED,   /* By kill, power loss or wipe, or by a stop and without a crash signal. */
+    /* Of a process of a node's command, by itself. That may be harmless, as for a child that has
+     * done its work. If the first process fails, the cluster kills the rest. */
+    FL_EXIT_OWN,
+};
+
+enum fl_exit_cause fl_cluster_exited(struct fl_cluster *cluster, const struct fl_sim_exit *exit);
+void fl_cluster_output(struct fl_cluster *cluster, int machine, const char *bytes, size_t size);
+
+/* The node whose command, now or earlier, is that job, or -1. */
+int fl_cluster_node_of_job(const struct fl_cluster *cluster, int job);
+
+/* The last lines that the node printed since its latest start, indented and safe for a terminal,
+ * with no final newline; or a note that it printed nothing. The caller frees it. */
+char *fl_cluster_last_output(const struct fl_cluster *cluster, int node);
+
+#endif

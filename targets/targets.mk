@@ -1,0 +1,18 @@
+# faultline finds bin/, targets/ and packages/ beside itself.
+all: $(BUILD)/targets
+
+$(BUILD)/targets:
+	@mkdir -p $(BUILD)/bin
+	ln -sfnr targets $@
+
+# `make targets` unpacks the Debian packages that each targets/NAME/packages.txt lists, and
+# `make target-NAME` those of one. Nothing is installed, so no service starts.
+PACKAGED_TARGETS := $(patsubst targets/%/packages.txt,%,$(wildcard targets/*/packages.txt))
+
+.PHONY: targets $(PACKAGED_TARGETS:%=target-%)
+targets: $(PACKAGED_TARGETS:%=target-%)
+$(PACKAGED_TARGETS:%=target-%): target-%: $(BUILD)/packages/.unpacked-%
+
+$(BUILD)/packages/.unpacked-%: targets/%/packages.txt targets/unpack.sh
+	targets/unpack.sh $< $(@D)
+	@touch $@
