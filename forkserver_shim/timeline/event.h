@@ -30,8 +30,6 @@ enum fl_event_kind {
     FL_EVENT_CLIENT,
 };
 
-enum fl_node_role { FL_NODE_NO_ROLE, FL_NODE_LEADER, FL_NODE_FOLLOWER, FL_NODE_ROLES };
-
 struct fl_event_field {
     const char *name, *value; /* Numbers are in decimal. */
 };
@@ -44,6 +42,7 @@ struct fl_event {
     /* The log line without its line end, the path, or the detail of a fault, exit or operation.
      * Empty for a message. It comes from the target, and may hold any byte but NUL. */
     const char *text;
+    const char *role; /* Of the machine, just before the event; NULL if it had none. */
     const struct fl_event_field *fields;
     uint32_t field_count;
     uint32_t class_id; /* Counts from 0 in order of first appearance, so it differs between runs. */
@@ -55,7 +54,6 @@ struct fl_event {
     int16_t machine;
     int16_t peer; /* The other end of a message, or FL_NO_MACHINE. */
     enum fl_event_kind kind;
-    enum fl_node_role role; /* Of the machine, just before the event. */
 };
 
 /* True if `pattern` is the class name, or its first parts: "fsync" covers "fsync:metadataN". */

@@ -12,7 +12,7 @@
 /* Later events are hashed but otherwise dropped, and fl_timeline_overflowed says so. */
 enum { FL_TIMELINE_EVENTS_MAX = 2000000 };
 
-struct fl_events_section;
+struct fl_target;
 struct fl_timeline;
 
 /* Called for each event as it is recorded, once the roles reflect it. It may read the timeline but
@@ -22,15 +22,14 @@ struct fl_timeline_listener {
     void (*event)(void *context, const struct fl_event *event);
 };
 
-/* `section` must outlive the timeline. The listener's function may be NULL. */
-struct fl_timeline *fl_timeline_create(const struct fl_events_section *section,
+/* Its first machines are the nodes of `target`, which must outlive it. The listener's function
+ * may be NULL. */
+struct fl_timeline *fl_timeline_create(const struct fl_target *target,
                                        struct fl_timeline_listener listener);
 void fl_timeline_destroy(struct fl_timeline *timeline);
 
-/* Add every machine, in the simulation's order, before its first event. Names are copied. */
-void fl_timeline_add_machine(struct fl_timeline *timeline, const char *name, bool is_node);
-void fl_timeline_add_port(struct fl_timeline *timeline, int machine, const char *name,
-                          uint16_t number);
+/* Add every further machine, in the simulation's order, before its first event. Copies `name`. */
+void fl_timeline_add_client(struct fl_timeline *timeline, const char *name);
 
 /* ---- Recording ---- */
 
@@ -84,10 +83,9 @@ int fl_timeline_machine_count(const struct fl_timeline *timeline);
 /* "-" for FL_NO_MACHINE. */
 const char *fl_timeline_machine_name(const struct fl_timeline *timeline, int machine);
 
-/* What the node last showed itself to be. Several may think that they lead. */
-enum fl_node_role fl_timeline_role(const struct fl_timeline *timeline, int machine);
-/* Of the nodes that think so, the one that became leader last; or FL_NO_MACHINE. */
-int fl_timeline_leader(const struct fl_timeline *timeline);
+/* 0 unless `role` is what the node last showed itself to be. Several nodes may think that they
+ * lead: the one that took the role last has the highest number. */
+uint64_t fl_timeline_role_since(const struct fl_timeline *timeline, int node, const char *role);
 
 /* Covers every event with its time, every byte sent, written or printed, and every operation. */
 uint64_t fl_timeline_hash(const struct fl_timeline *timeline);

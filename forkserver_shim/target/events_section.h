@@ -1,0 +1,56 @@
+/* events_section.h: the `messages`, `events` and `roles` sections of target.yaml.
+ * docs/events.md is their reference. */
+#ifndef FL_TARGET_EVENTS_SECTION_H
+#define FL_TARGET_EVENTS_SECTION_H
+
+#include "proto/base/error.h"
+#include "proto/names.h"
+
+#include <stdbool.h>
+
+struct fl_framing;
+struct fl_pattern;
+struct fl_target;
+
+struct fl_port_framing {
+    const char *port;
+    const struct fl_framing *framing;
+};
+
+struct fl_log_pattern {
+    const char *class_name; /* log:NAME */
+    const struct fl_pattern *pattern;
+};
+
+/* A node takes the role at an event that the class covers. */
+struct fl_role_rule {
+    const char *class_name;
+    const char *role; /* One of `roles`, or NULL to clear it. */
+};
+
+struct fl_events_section {
+    struct fl_names roles;
+    struct fl_names classes; /* To aim triggers at: those declared, and a few that all have. */
+
+    FL_VEC(struct fl_port_framing) ports;
+    FL_VEC(struct fl_log_pattern) patterns;
+    FL_VEC(struct fl_role_rule) role_rules;
+    struct fl_names log_files; /* fnmatch patterns of paths below the data folder. */
+    struct fl_names ignored;   /* Classes that the feedback leaves out. */
+
+    /* Owned here, so that a section that was read in part can be freed. */
+    FL_VEC(struct fl_framing *) all_framings;
+    FL_VEC(struct fl_pattern *) all_patterns;
+};
+
+int fl_events_section_read(struct fl_target *target, struct fl_error *err);
+void fl_events_section_free(struct fl_target *target);
+
+/* Fails, with a hint, if no event of the target can have a class that `name` covers. */
+int fl_events_check_class(const struct fl_target *target, const char *name, struct fl_error *err);
+
+/* The names of the fields that the events of that class may have. Appends to `fields`. */
+void fl_events_class_fields(const struct fl_target *target, const char *name,
+                            struct fl_names *fields);
+
+#endif
