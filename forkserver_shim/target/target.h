@@ -4,6 +4,7 @@
 #define FL_TARGET_TARGET_H
 
 #include "sim/sim.h"
+#include "target/events_section.h"
 #include "target/yaml.h"
 
 enum { FL_TARGET_VERSION = 1, FL_NODES_MAX = 64 };
@@ -63,6 +64,7 @@ struct fl_target {
     int64_t epoch_s;
 
     /* The other sections, each read by a row of the table in target.c. */
+    struct fl_events_section events;
 };
 
 /* `name` is a target.yaml, its folder, or the name of a shipped target. Each setting is
