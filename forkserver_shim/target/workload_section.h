@@ -4,23 +4,46 @@
 #define FL_TARGET_WORKLOAD_SECTION_H
 
 #include "oracle/history/check.h"
+#include "target/client_section.h"
 
-/* Whom the nemesis asks to do an administrative operation, unless the step says. */
-enum fl_admin_via { FL_ADMIN_VIA_SUBJECT, FL_ADMIN_VIA_LEADER };
-
-/* An operation that the nemesis may ask for. It has one node as its subject. */
+/* An operation that the nemesis may ask for. */
 struct fl_admin_operation {
     const char *name;
-    enum fl_admin_via via;
-    int undo;       /* Index of the operation that reverses it, or -1. */
-    bool takes_out; /* Until it is undone, the subject counts as a node that is down. */
+    const char *via;  /* The role to send it to unless the step says; NULL for any node. */
+    bool has_subject; /* It is about one member, which may be another than the one asked. */
+    bool takes_out;   /* Until it is undone, the subject counts as a node that is down. */
+    int undo;         /* Index of the operation that reverses it, or -1. */
 };
 
+/* How often the generator chooses one function. */
+struct fl_workload_share {
+    const char *function;
+    int64_t weight;
+};
+
+enum fl_ready_nodes { FL_READY_ALL, FL_READY_ANY, FL_READY_NONE };
+
 struct fl_workload_section {
-    bool custom;               /* The user's generator makes the operations; no `model` applies. */
+    bool custom;               /* The operations are the user's own, and no `model` applies. */
     enum fl_check_model model; /* The kind of workload, and so the checker for its history. */
     int64_t duration_ns;       /* How long a run with no faults generates operations. */
+    int64_t rate;              /* Operations a second, of all clients together. */
+    int64_t clients, keys;
+    FL_VEC(struct fl_workload_share) mix;    /* Empty with a `generator`. */
+    const struct fl_command_line *generator; /* The user's program, or NULL. */
+
+    /* Operations are objects with `f`, and perhaps `key` and `value`. */
+    json_t *setup, *final; /* Arrays of them. */
+    json_t *ready;         /* NULL means a read. */
+    enum fl_ready_nodes ready_nodes;
+    bool compare; /* The client has a `state` operation. */
+
+    struct fl_client_section client;
     FL_VEC(struct fl_admin_operation) admin;
 };
+
+/* Fills target->workload, which must be freed also after a failure. */
+int fl_workload_section_read(struct fl_target *target, struct fl_error *err);
+void fl_workload_section_free(struct fl_target *target);
 
 #endif

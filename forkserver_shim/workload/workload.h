@@ -30,9 +30,21 @@ enum fl_workload_phase {
     FL_WORKLOAD_COMPARE,
 };
 
+/* Any of these may be NULL. Pointers last only for the call. */
+struct fl_workload_listener {
+    void *context;
+    /* From fl_workload_create, for each machine that it adds. */
+    void (*machine)(void *context, const char *name);
+    /* From an action, as any operation starts ("invoke") and ends ("ok", "fail" or "info"), also
+     * one that is not in the history. `detail` has its key, its value and any error. */
+    void (*operation)(void *context, int machine, const char *stage, const char *function,
+                      const char *detail);
+};
+
 /* Adds the clients' machines, so call it after the nodes' and before any job starts. The target and
  * the simulation must outlive the workload. */
-struct fl_workload *fl_workload_create(const struct fl_target *target, struct fl_sim *sim);
+struct fl_workload *fl_workload_create(const struct fl_target *target, struct fl_sim *sim,
+                                       struct fl_workload_listener listener);
 void fl_workload_destroy(struct fl_workload *workload);
 
 /* The observer's callbacks. Each returns whether the machine is a client's, and ignores others. */
@@ -49,20 +61,22 @@ const char *fl_workload_waiting_for(struct fl_workload *workload);
 /* Chooses the operations from now on. The seed is 0 at first. */
 void fl_workload_reseed(struct fl_workload *workload, uint64_t seed);
 
-/* From an action: asks node `via` to do the target's administrative operation of that index to node
- * `subject`. Returns false, and does nothing, while that node is being asked for another. */
-bool fl_workload_admin(struct fl_workload *workload, size_t operation, int subject, int via);
+/* From an action: asks node `via` for the target's administrative operation of that name. `subject`
+ * is a node, or -1 if the operation has none. Returns false, and does nothing, if `via` has no
+ * client or is still being asked for another. */
+bool fl_workload_admin(struct fl_workload *workload, const char *name, int subject, int via);
 
-/* Tells of each administrative operation's end. Called from an action. */
-void fl_workload_on_admin(struct fl_workload *workload,
-                          void (*ended)(void *context, size_t operation, int subject,
-                                        enum fl_op_outcome outcome),
-                          void *context);
+/* True from when an operation that `takes_out` the node is sent, until it has surely failed or its
+ * `undo` has succeeded. */
+bool fl_workload_taken_out(const struct fl_workload *workload, int node);
 
 /* Times in it count from time 0. Set-up, readiness, administration and states are not in it. */
 const struct fl_history *fl_workload_history(const struct fl_workload *workload);
 
-/* The node's last answer in FL_WORKLOAD_COMPARE as JSON text, or NULL if it gave none. */
+/* Whether FL_WORKLOAD_COMPARE asks the node. It leaves out those that have no client, and those
+ * that are taken out or that an operation of unknown outcome may yet take out. */
+bool fl_workload_compares(const struct fl_workload *workload, int node);
+/* The node's last answer in that phase as JSON text, or NULL if it gave none. */
 const char *fl_workload_state(const struct fl_workload *workload, int node);
 
 /* NULL, or how a client or generator program first failed: it could not start, ended by itself or

@@ -1,0 +1,41 @@
+/* client_section.h: the `client` section of target.yaml: which program does each operation.
+ * docs/clients.md is its reference. */
+#ifndef FL_TARGET_CLIENT_SECTION_H
+#define FL_TARGET_CLIENT_SECTION_H
+
+#include "target/yaml.h"
+
+#include <jansson.h>
+
+struct fl_command_line;
+struct fl_target;
+
+struct fl_client_operation {
+    const char *name;
+    /* Its program, indexed by the node that it runs beside. Operations that have this pointer in
+     * common are served by one process. NULL if nothing does the operation. */
+    const struct fl_command_line *program;
+    int64_t timeout_ns;
+    bool uses_subject; /* Its requests mention ${subject...}. */
+};
+
+struct fl_client_section {
+    uint64_t nodes; /* Bit i is set if clients live beside node i. Never 0. */
+    FL_VEC(struct fl_client_operation) operations;
+    struct fl_client_operation other; /* For each operation that is not listed. */
+};
+
+/* `list_reads` makes a list the default type of what `read` returns. On failure too, the caller
+ * frees `operations.items`. */
+int fl_client_section_read(struct fl_target *target, bool list_reads,
+                           struct fl_client_section *section, struct fl_error *err);
+
+/* Never NULL. */
+const struct fl_client_operation *fl_client_operation(const struct fl_client_section *section,
+                                                      const char *name);
+
+/* A node as clients are told of it: {name, index, address, port: {NAME: NUMBER}}. A new reference.
+ */
+json_t *fl_client_describe_node(const struct fl_target *target, int node);
+
+#endif
