@@ -3,6 +3,7 @@
 #define FL_PROTO_NAMES_H
 
 #include "proto/base/buffer.h"
+#include "proto/base/error.h"
 
 /* All zeroes is empty. FL_EACH works on it. */
 struct fl_names {
@@ -19,6 +20,10 @@ const char *fl_names_intern(struct fl_names *names, const char *name);
 int fl_names_find(const struct fl_names *names, const char *name);
 /* Appends the names with `separator` between them. */
 void fl_names_join(const struct fl_names *names, const char *separator, struct fl_buffer *text);
+/* Sets the hint for a name that the list lacks: the one that was meant, or else all of them, which
+ * it calls `plural`. Returns -1. */
+int fl_names_suggest(const struct fl_names *names, const char *typed, const char *plural,
+                     struct fl_error *err);
 /* Leaves the list empty and usable. */
 void fl_names_free(struct fl_names *names);
 

@@ -8,6 +8,8 @@
 enum {
     FL_SCHEDULE_VERSION = 1,
     FL_SCHEDULE_STEPS_MAX = 4096,
+    FL_SCHEDULE_SETTINGS_MAX = 256,
+    FL_SCHEDULE_NAMES_MAX = 1023,    /* In the profile and the steps together. */
     FL_SCHEDULE_BYTES_MAX = 1 << 20, /* Of a file in either form. */
 };
 
@@ -31,6 +33,13 @@ const char *fl_schedule_name(struct fl_schedule *schedule, const char *name);
 void fl_schedule_add(struct fl_schedule *schedule, struct fl_step step);
 /* Orders the steps by time, which does not change the run. */
 void fl_schedule_sort(struct fl_schedule *schedule);
+
+/* Refuses a format version that this faultline cannot read. */
+int fl_schedule_check_version(uint32_t version, struct fl_error *err);
+/* Checks the number of steps, of settings, and of names in each list. Takes constant time. */
+int fl_schedule_check_limits(const struct fl_schedule *schedule, struct fl_error *err);
+/* Checks the form KEY=VALUE. */
+int fl_setting_check(const char *setting, struct fl_error *err);
 
 /* Fills the empty `schedule` from either form. On error it stays empty. No bytes is an error. */
 int fl_schedule_parse(const void *bytes, size_t size, struct fl_schedule *schedule,

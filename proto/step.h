@@ -2,10 +2,8 @@
 #ifndef FL_PROTO_STEP_H
 #define FL_PROTO_STEP_H
 
-#include "proto/base/error.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "proto/names.h"
+#include "proto/quantity.h"
 
 /* The numbers are stored in schedules, so a new kind takes the next one. */
 enum fl_kind {
@@ -45,6 +43,7 @@ enum fl_kind {
 
 /* A set of kinds. */
 #define FL_KIND_BIT(kind) (UINT64_C(1) << (kind))
+#define FL_ALL_KINDS (FL_KIND_BIT(FL_STEP_KINDS_END) - FL_KIND_BIT(FL_STEP_SEED))
 
 enum { FL_NAME_BYTES_MAX = 2000, FL_TRIGGER_COUNT_MAX = 4095 };
 
@@ -65,17 +64,6 @@ struct fl_step {
 
 enum fl_use { FL_NEVER, FL_OPTIONAL, FL_REQUIRED };
 
-enum fl_value_type {
-    FL_VALUE_NONE,
-    FL_VALUE_SEED,     /* Any 64 bits. */
-    FL_VALUE_DURATION, /* Microseconds, above 0. */
-    FL_VALUE_OFFSET,   /* Microseconds, of either sign. */
-    FL_VALUE_RATE,     /* Bytes a second. */
-    FL_VALUE_PERCENT,  /* 1 to 100. */
-    FL_VALUE_PPM,      /* Parts per million, of either sign. */
-    FL_VALUE_TIMES,    /* How many operations fail; 0 is all. */
-};
-
 struct fl_kind_info {
     const char *name;
     /* The word that allows it, with others, in target.yaml. NULL for what must be named itself,
@@ -83,8 +71,9 @@ struct fl_kind_info {
     const char *family;
     enum fl_use victim, peer;
     const char *peer_word; /* Comes before the peer in the text form. */
-    enum fl_value_type value;
-    enum fl_kind undo; /* 0 if nothing undoes it. */
+    enum fl_quantity value;
+    const char *value_word; /* If set, the value is optional, 0 when absent, and follows this. */
+    enum fl_kind undo;      /* 0 if nothing undoes it. */
     bool is_undo;
 };
 
@@ -94,6 +83,9 @@ const struct fl_kind_info *fl_kind_info(unsigned kind);
 enum fl_kind fl_kind_named(const char *name);
 /* False for seeds and undoing, which need no permission from the target. */
 bool fl_kind_is_fault(enum fl_kind kind);
+
+/* Appends the name of each kind in the set. */
+void fl_kind_names(uint64_t set, struct fl_names *names);
 
 /* What a `seed` step can name; without a name it reseeds all. */
 enum fl_seed_purpose {
@@ -106,7 +98,7 @@ enum fl_seed_purpose {
 extern const char *const fl_seed_purposes[FL_SEED_PURPOSES];
 
 /* A name is 1 to FL_NAME_BYTES_MAX bytes of UTF-8 without control characters. */
-bool fl_name_is_valid(const char *name);
+int fl_name_check(const char *name, struct fl_error *err);
 
 /* Checks all that can be checked without a target. */
 int fl_step_check(const struct fl_step *step, struct fl_error *err);

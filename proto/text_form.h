@@ -2,7 +2,7 @@
 #ifndef FL_PROTO_TEXT_FORM_H
 #define FL_PROTO_TEXT_FORM_H
 
-#include "proto/schedule.h"
+#include "proto/step_text.h"
 
 /* Fills the empty `schedule`. On error it stays empty, and the message starts with the line. */
 int fl_schedule_parse_text(const char *text, size_t size, struct fl_schedule *schedule,
@@ -10,7 +10,5 @@ int fl_schedule_parse_text(const char *text, size_t size, struct fl_schedule *sc
 
 /* Appends the whole schedule, so that fl_schedule_parse_text gives it back. */
 void fl_schedule_print(const struct fl_schedule *schedule, struct fl_buffer *text);
-/* Appends one step, without a newline. */
-void fl_step_print(const struct fl_step *step, struct fl_buffer *text);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "proto/schedule.h"
 
-enum { FL_WIRE_STEP_BYTES = 32, FL_WIRE_NAMES_MAX = 1023 };
+enum { FL_WIRE_STEP_BYTES = 32 };
 
 /* Appends to `bytes`. Fails for an invalid step, or too many steps, names or bytes. */
 int fl_wire_encode(const struct fl_schedule *schedule, struct fl_buffer *bytes,

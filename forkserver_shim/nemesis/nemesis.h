@@ -16,7 +16,7 @@ void fl_nemesis_profile(const struct fl_target *target, struct fl_profile *profi
 int fl_nemesis_check(const struct fl_target *target, const struct fl_schedule *schedule,
                      struct fl_error *err);
 
-enum fl_outcome {
+enum fl_step_outcome {
     FL_STEP_APPLIED,
     FL_STEP_SKIPPED, /* It could not apply at that moment. */
     FL_STEP_REFUSED, /* It went beyond the target's claims. */
@@ -26,7 +26,7 @@ enum fl_outcome {
 /* What became of one step. Pointers last only for the call. */
 struct fl_nemesis_report {
     const struct fl_step *step;
-    enum fl_outcome outcome;
+    enum fl_step_outcome outcome;
     const int *nodes; /* The victims, in order of index. */
     size_t node_count;
     const char *words; /* "isolated n2 (leader)", or "skipped `kill n1`: n1 is down". */
