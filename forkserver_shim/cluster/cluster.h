@@ -10,11 +10,19 @@ struct fl_cluster;
 /* Checks that the nodes' programs and the path parameters exist on this host. */
 int fl_cluster_check_programs(const struct fl_target *target, struct fl_error *err);
 
-/* Adds the nodes to a simulation that has no machine yet, and exposes the folders under
- * /faultline and the target's host paths. The target and the simulation must outlive it. */
+/* Exposes the folders under /faultline, and those of the target's host paths that a machine's
+ * private folders would hide. */
+void fl_cluster_expose(const struct fl_target *target, struct fl_sim *sim);
+
+/* Adds the nodes to a simulation that has no machine yet, and calls fl_cluster_expose.
+ * The target and the simulation must outlive the cluster. */
 struct fl_cluster *fl_cluster_create(const struct fl_target *target, struct fl_sim *sim);
 /* Accepts NULL. The simulation must not run afterwards. */
 void fl_cluster_destroy(struct fl_cluster *cluster);
+
+/* Calls `started` each time that a node's command, not its `prepare`, has been started. */
+void fl_cluster_on_start(struct fl_cluster *cluster, void (*started)(void *context, int node),
+                         void *context);
 
 /* Checks the programs and starts every node. Call it once, after all other machines are added. */
 int fl_cluster_boot(struct fl_cluster *cluster, struct fl_error *err);

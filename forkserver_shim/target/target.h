@@ -48,7 +48,8 @@ struct fl_node {
     struct fl_command_line command, prepare;
     int stop_signal;
     int64_t stop_timeout_ns;
-    int64_t disk_bytes; /* 0 is the simulation's default. */
+    int64_t disk_bytes;     /* 0 is the simulation's default. */
+    struct fl_scope *scope; /* Its placeholders. Private to target/. */
 };
 
 struct fl_target {

@@ -1,0 +1,291 @@
+#include "cluster/cluster.h"
+
+#include "cluster/tail.h"
+#include "sim/faults.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum disk { DISK_EMPTY, DISK_HALF_PREPARED, DISK_PREPARED };
+
+struct node {
+    enum fl_node_state state;
+    enum disk disk;
+    int job; /* The latest, or -1. */
+    bool has_started;
+    bool start_when_down;
+    struct fl_error failure; /* Of the latest start. */
+    struct fl_tail output;
+};
+
+/* One of our jobs. Exits may be reported after their node has moved on to the next job. */
+struct job {
+    int node; /* -1 for a job that is not ours. */
+    bool is_prepare, killed, asked_to_stop, failed;
+};
+
+struct fl_cluster {
+    const struct fl_target *target;
+    struct fl_sim *sim;
+    struct node *nodes;
+    FL_VEC(struct job) jobs; /* By number. */
+    void (*started)(void *context, int node);
+    void *context;
+};
+
+struct fl_cluster *fl_cluster_create(const struct fl_target *target, struct fl_sim *sim) {
+    struct fl_cluster *cluster = fl_alloc(sizeof *cluster);
+    cluster->target = target;
+    cluster->sim = sim;
+    cluster->nodes = fl_alloc(target->nodes.count * sizeof *cluster->nodes);
+    FL_EACH_IN(node, &target->nodes) {
+        struct fl_machine_spec spec = {
+            .name = node->name, .beside = -1, .disk_bytes = node->disk_bytes};
+        cluster->nodes[fl_sim_add_machine(sim, &spec)].job = -1;
+    }
+    fl_cluster_expose(target, sim);
+    return cluster;
+}
+
+void fl_cluster_destroy(struct fl_cluster *cluster) {
+    if (!cluster)
+        return;
+    for (size_t i = 0; i < cluster->target->nodes.count; i++)
+        fl_tail_free(&cluster->nodes[i].output);
+    free(cluster->nodes);
+    free(cluster->jobs.items);
+    free(cluster);
+}
+
+void fl_cluster_on_start(struct fl_cluster *cluster, void (*started)(void *context, int node),
+                         void *context) {
+    cluster->started = started;
+    cluster->context = context;
+}
+
+static struct job *find_job(const struct fl_cluster *cluster, int number) {
+    bool known = number >= 0 && (size_t)number < cluster->jobs.count;
+    return known && cluster->jobs.items[number].node >= 0 ? &cluster->jobs.items[number] : NULL;
+}
+
+/* The node's `failure` has been set. */
+static void fail_start(struct fl_cluster *cluster, int index) {
+    struct node *node = &cluster->nodes[index];
+    fl_error_wrap(&node->failure, "start node %s", cluster->target->nodes.items[index].name);
+    node->state = FL_NODE_DOWN;
+    if (!node->has_started)
+        fl_sim_stop(cluster->sim);
+}
+
+/* Files on the disk are written once, because servers rewrite their configuration. */
+static int write_files(struct fl_cluster *cluster, int index) {
+    struct node *node = &cluster->nodes[index];
+    FL_EACH (file, &cluster->target->nodes.items[index].files) {
+        bool on_disk = strncmp(file->path, FL_SIM_DISK "/", sizeof FL_SIM_DISK) == 0;
+        if ((!on_disk || node->disk == DISK_EMPTY) &&
+            fl_sim_write_file(cluster->sim, index, file->path, file->text, strlen(file->text),
+                              file->mode, &node->failure) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void start_job(struct fl_cluster *cluster, int index, bool is_prepare) {
+    const struct fl_node *described = &cluster->target->nodes.items[index];
+    const struct fl_command_line *line = is_prepare ? &described->prepare : &described->command;
+    struct node *node = &cluster->nodes[index];
+    struct fl_job_spec spec = {.argv = line->argv, .env = line->env};
+    node->disk = is_prepare ? DISK_HALF_PREPARED : DISK_PREPARED;
+    node->job = fl_sim_job_start(cluster->sim, index, &spec, &node->failure);
+    if (node->job < 0) {
+        fail_start(cluster, index);
+        return;
+    }
+    while (cluster->jobs.count <= (size_t)node->job)
+        FL_PUSH(&cluster->jobs, (struct job){.node = -1});
+    cluster->jobs.items[node->job] = (struct job){.node = index, .is_prepare = is_prepare};
+    node->has_started |= !is_prepare;
+    if (node->state == FL_NODE_PAUSED)
+        fl_sim_job_pause(cluster->sim, node->job, true);
+    if (!is_prepare && cluster->started)
+        cluster->started(cluster->context, index);
+}
+
+bool fl_cluster_start(struct fl_cluster *cluster, int index) {
+    struct node *node = &cluster->nodes[index];
+    if (node->state == FL_NODE_STOPPING && !node->start_when_down) {
+        node->start_when_down = true;
+        return true;
+    }
+    if (node->state != FL_NODE_DOWN)
+        return false;
+    if (node->disk == DISK_HALF_PREPARED)
+        fl_cluster_wipe(cluster, index);
+    node->state = FL_NODE_UP;
+    node->start_when_down = false;
+    node->failure.message[0] = '\0';
+    fl_tail_free(&node->output);
+    if (write_files(cluster, index) != 0)
+        fail_start(cluster, index);
+    else
+        start_job(cluster, index,
+                  node->disk == DISK_EMPTY && cluster->target->nodes.items[index].prepare.argv);
+    return true;
+}
+
+int fl_cluster_check_starts(const struct fl_cluster *cluster, struct fl_error *err) {
+    for (size_t i = 0; i < cluster->target->nodes.count; i++) {
+        if (cluster->nodes[i].failure.message[0]) {
+            *err = cluster->nodes[i].failure;
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int fl_cluster_boot(struct fl_cluster *cluster, struct fl_error *err) {
+    if (fl_cluster_check_programs(cluster->target, err) != 0)
+        return -1;
+    for (int node = 0; node < (int)cluster->target->nodes.count; node++)
+        fl_cluster_start(cluster, node);
+    return fl_cluster_check_starts(cluster, err);
+}
+
+enum fl_node_state fl_cluster_state(const struct fl_cluster *cluster, int node) {
+    return cluster->nodes[node].state;
+}
+
+/* Comes before the blow, whose exits may be reported at once. Returns the job to end, or -1. */
+static int mark_down(struct fl_cluster *cluster, int index) {
+    struct node *node = &cluster->nodes[index];
+    struct job *job = find_job(cluster, node->job);
+    int number = node->job;
+    if (job)
+        job->killed = true;
+    node->state = FL_NODE_DOWN;
+    node->start_when_down = false;
+    node->job = -1;
+    return number;
+}
+
+bool fl_cluster_kill(struct fl_cluster *cluster, int index) {
+    bool was_up = cluster->nodes[index].state != FL_NODE_DOWN;
+    int job = mark_down(cluster, index);
+    if (job >= 0)
+        fl_sim_job_kill(cluster->sim, job);
+    return was_up;
+}
+
+void fl_cluster_power_loss(struct fl_cluster *cluster, int index, uint64_t seed) {
+    mark_down(cluster, index);
+    fl_sim_power_loss(cluster->sim, index, seed);
+}
+
+void fl_cluster_wipe(struct fl_cluster *cluster, int index) {
+    fl_cluster_kill(cluster, index);
+    fl_sim_wipe_disk(cluster->sim, index);
+    cluster->nodes[index].disk = DISK_EMPTY;
+}
+
+static bool set_paused(struct fl_cluster *cluster, int index, bool paused) {
+    struct node *node = &cluster->nodes[index];
+    if (node->state != (paused ? FL_NODE_UP : FL_NODE_PAUSED))
+        return false;
+    node->state = paused ? FL_NODE_PAUSED : FL_NODE_UP;
+    fl_sim_job_pause(cluster->sim, node->job, paused);
+    return true;
+}
+
+bool fl_cluster_pause(struct fl_cluster *cluster, int node) {
+    return set_paused(cluster, node, true);
+}
+
+bool fl_cluster_resume(struct fl_cluster *cluster, int node) {
+    return set_paused(cluster, node, false);
+}
+
+/* An action: ends what is left of a job, and does what waited for that. */
+static void finish_job(void *context, uint64_t number) {
+    struct fl_cluster *cluster = context;
+    struct job job = cluster->jobs.items[number];
+    struct node *node = &cluster->nodes[job.node];
+    if (node->job != (int)number)
+        return;
+    if (job.is_prepare && !job.failed) {
+        fl_sim_sync_disk(cluster->sim, job.node);
+        start_job(cluster, job.node, false);
+        return;
+    }
+    bool start_again = node->start_when_down;
+    fl_cluster_kill(cluster, job.node);
+    if (start_again)
+        fl_cluster_start(cluster, job.node);
+}
+
+bool fl_cluster_stop(struct fl_cluster *cluster, int index) {
+    const struct fl_node *described = &cluster->target->nodes.items[index];
+    struct node *node = &cluster->nodes[index];
+    node->start_when_down = false;
+    fl_cluster_resume(cluster, index);
+    if (node->state != FL_NODE_UP)
+        return false;
+    struct job *job = &cluster->jobs.items[node->job];
+    if (job->is_prepare)
+        return fl_cluster_kill(cluster, index);
+    job->asked_to_stop = true;
+    node->state = FL_NODE_STOPPING;
+    fl_sim_at(cluster->sim, fl_sim_now(cluster->sim) + described->stop_timeout_ns, finish_job,
+              cluster, (uint64_t)node->job);
+    fl_sim_job_signal(cluster->sim, node->job, described->stop_signal);
+    return true;
+}
+
+static void fail_prepare(struct fl_cluster *cluster, const struct fl_sim_exit *exit) {
+    struct fl_error *failure = &cluster->nodes[exit->machine].failure;
+    char *output = fl_cluster_last_output(cluster, exit->machine);
+    fl_error_set(failure, "`prepare` ended with %s %d. Its last output:\n%s",
+                 exit->signal ? "signal" : "status", exit->signal ? exit->signal : exit->code,
+                 output);
+    fl_error_hint(failure, "correct `prepare` in %s", cluster->target->path);
+    free(output);
+    fail_start(cluster, exit->machine);
+}
+
+enum fl_exit_cause fl_cluster_exited(struct fl_cluster *cluster, const struct fl_sim_exit *exit) {
+    struct job *job = find_job(cluster, exit->job);
+    if (!job || job->killed)
+        return job && !job->is_prepare ? FL_EXIT_ASKED : FL_EXIT_FOREIGN;
+
+    struct node *node = &cluster->nodes[job->node];
+    int stop_signal = cluster->target->nodes.items[job->node].stop_signal;
+    bool asked = job->asked_to_stop &&
+                 (exit->signal == 0 || exit->signal == stop_signal || exit->signal == SIGKILL);
+    /* A wrapper script often dies of the stop signal while its server still shuts down. */
+    job->failed |= exit->first && !asked && (exit->signal != 0 || exit->code != 0);
+    if (exit->last || job->failed)
+        fl_sim_at(cluster->sim, fl_sim_now(cluster->sim), finish_job, cluster, (uint64_t)exit->job);
+
+    if (job->is_prepare) {
+        if (exit->first && job->failed)
+            fail_prepare(cluster, exit);
+        return FL_EXIT_FOREIGN;
+    }
+    if (exit->last && node->job == exit->job)
+        node->state = FL_NODE_DOWN;
+    return asked ? FL_EXIT_ASKED : FL_EXIT_OWN;
+}
+
+int fl_cluster_node_of_job(const struct fl_cluster *cluster, int number) {
+    const struct job *job = find_job(cluster, number);
+    return job && !job->is_prepare ? job->node : -1;
+}
+
+void fl_cluster_output(struct fl_cluster *cluster, int machine, const char *bytes, size_t size) {
+    if ((size_t)machine < cluster->target->nodes.count)
+        fl_tail_append(&cluster->nodes[machine].output, bytes, size);
+}
+
+char *fl_cluster_last_output(const struct fl_cluster *cluster, int node) {
+    return fl_tail_text(&cluster->nodes[node].output);
+}

@@ -1,0 +1,145 @@
+/* The host's files, as a target's programs see them. */
+#include "cluster/cluster.h"
+#include "proto/names.h"
+#include "target/home.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const our_folders[] = {FL_GUEST_TARGET, FL_GUEST_BIN, FL_GUEST_PACKAGES};
+static const char *const private_folders[] = {"/tmp", "/var/tmp", "/run", "/dev/shm"};
+
+/* What follows `folder` in `path`, from the slash on; or NULL if the path lies elsewhere. */
+static const char *below(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    bool inside = strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+    return inside ? path + length : NULL;
+}
+
+/* The caller frees the result. */
+static char *host_path(const struct fl_target *target, const char *guest_path) {
+    const char *rest = below(guest_path, FL_GUEST_TARGET);
+    if (rest)
+        return fl_format("%s%s", target->folder, rest);
+    if (below(guest_path, FL_GUEST_BIN) || below(guest_path, FL_GUEST_PACKAGES))
+        return fl_home_path(strchr(guest_path + 1, '/') + 1);
+    return fl_strdup(guest_path);
+}
+
+static const char *below_private_folder(const char *path) {
+    const char *rest = NULL;
+    for (size_t i = 0; !rest && i < FL_COUNT(private_folders); i++)
+        rest = below(path, private_folders[i]);
+    return rest;
+}
+
+/* For /tmp/x/bin/server this notes all of /tmp/x, where its libraries are likely to be. */
+static void note_hidden(struct fl_names *hidden, const char *path) {
+    const char *rest = below_private_folder(path);
+    if (!rest || !rest[0] || !rest[1] || rest[1] == '/' || below(rest, "/.") || below(rest, "/.."))
+        return;
+    char *top = fl_strndup(path, (size_t)(strchrnul(rest + 1, '/') - path));
+    fl_names_intern(hidden, top);
+    free(top);
+}
+
+void fl_cluster_expose(const struct fl_target *target, struct fl_sim *sim) {
+    for (size_t i = 0; i < FL_COUNT(our_folders); i++) {
+        char *path = host_path(target, our_folders[i]);
+        fl_sim_expose(sim, path, our_folders[i]);
+        free(path);
+    }
+    struct fl_names hidden = {0};
+    FL_EACH_IN(path, &target->host_paths) {
+        struct stat status;
+        char *real = realpath(*path, NULL);
+        if (real && stat(real, &status) == 0 &&
+            (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+            note_hidden(&hidden, *path);
+            note_hidden(&hidden, real);
+        }
+        free(real);
+    }
+    FL_EACH (path, &hidden)
+        fl_sim_expose(sim, *path, *path);
+    fl_names_free(&hidden);
+}
+
+/* `parameter` is the one that gives the path, or NULL. */
+static int hint_remedy(const char *guest_path, const char *parameter, struct fl_error *err) {
+    if (below(guest_path, FL_GUEST_BIN))
+        return fl_error_hint(err, "run `make`, which builds the shipped programs");
+    if (below(guest_path, FL_GUEST_PACKAGES) && parameter)
+        return fl_error_hint(err,
+                             "run `make targets` to unpack Debian's build, or name your own "
+                             "with --set %s=PATH",
+                             parameter);
+    if (below(guest_path, FL_GUEST_PACKAGES))
+        return fl_error_hint(err, "run `make targets` to unpack Debian's build");
+    if (parameter)
+        return fl_error_hint(err, "give the right path with --set %s=PATH", parameter);
+    return fl_error_hint(err, "build the program, or correct the command in target.yaml");
+}
+
+static int check_parameter(const struct fl_target *target, const struct fl_parameter *parameter,
+                           struct fl_error *err) {
+    char *path = host_path(target, parameter->value);
+    int status = access(path, F_OK);
+    if (status != 0) {
+        fl_error_set(err, "parameter %s: cannot find '%s': %s", parameter->name, path,
+                     strerror(errno));
+        hint_remedy(parameter->value, parameter->name, err);
+    } else if (below(path, FL_SIM_DISK)) {
+        fl_error_set(err, "parameter %s: each node's own disk hides '%s'", parameter->name, path);
+        status = fl_error_hint(err, "move it out of " FL_SIM_DISK);
+    }
+    free(path);
+    return status;
+}
+
+/* Programs in PATH, and those that the node's files or `prepare` provide, show when it starts. */
+static bool comes_from_host(const struct fl_node *node, const char *program) {
+    FL_EACH_IN(file, &node->files)
+        if (strcmp(file->path, program) == 0)
+            return false;
+    return program[0] == '/' && !below(program, FL_SIM_DISK) &&
+           !(node->prepare.argv && below_private_folder(program));
+}
+
+static int check_program(const struct fl_target *target, const struct fl_node *node,
+                         const char *const *argv, struct fl_error *err) {
+    if (!argv || !comes_from_host(node, argv[0]))
+        return 0;
+    char *path = host_path(target, argv[0]);
+    struct stat status;
+    int cause = access(path, X_OK) != 0 || stat(path, &status) != 0 ? errno
+                : S_ISDIR(status.st_mode)                           ? EISDIR
+                                                                    : 0;
+    if (cause != 0) {
+        const char *parameter = NULL;
+        FL_EACH_IN(candidate, &target->parameters)
+            if (candidate->value[0] == '/' && below(argv[0], candidate->value))
+                parameter = candidate->name;
+        fl_error_set(err, "node %s: cannot execute '%s': %s", node->name, path, strerror(cause));
+        if (cause == EACCES)
+            fl_error_hint(err, "make it executable with chmod +x");
+        else
+            hint_remedy(argv[0], parameter, err);
+    }
+    free(path);
+    return cause == 0 ? 0 : -1;
+}
+
+int fl_cluster_check_programs(const struct fl_target *target, struct fl_error *err) {
+    FL_EACH_IN(parameter, &target->parameters)
+        if (parameter->is_path && check_parameter(target, parameter, err) != 0)
+            return -1;
+    FL_EACH_IN(node, &target->nodes)
+        if (check_program(target, node, node->prepare.argv, err) != 0 ||
+            check_program(target, node, node->command.argv, err) != 0)
+            return -1;
+    return 0;
+}

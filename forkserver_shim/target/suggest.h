@@ -1,0 +1,14 @@
+/* suggest.h: what to tell someone who used a name that does not exist. */
+#ifndef FL_TARGET_SUGGEST_H
+#define FL_TARGET_SUGGEST_H
+
+#include "proto/base/error.h"
+
+/* Sets "unknown WHAT 'NAME'", and hints at the nearest of `names`, or lists them. Returns -1. */
+int fl_error_unknown(struct fl_error *err, const char *what, const char *name,
+                     const char *const *names);
+
+/* The index of `name` among `names`, in any letter case, or -1. */
+int fl_choice_find(const char *name, const char *const *names);
+
+#endif
