@@ -1,0 +1,113 @@
+"""A key-value server on PySyncObj. It knows nothing of faultline.
+
+Each request is a line, and gets a line back:
+
+    read KEY           ok VALUE, where a missing key has the value nil
+    write KEY VALUE    ok
+    cas KEY OLD NEW    ok, or fail mismatch
+    dump               ok KEY=VALUE ...   (this replica's state, without the log)
+
+Any node takes requests, because PySyncObj forwards them to the leader. "fail REASON" means that a
+request has had no effect and never will, and "unknown REASON" that it may.
+"""
+
+import argparse
+import os
+import socket
+import sys
+import threading
+
+from pysyncobj import (  # type: ignore[import]
+    FAIL_REASON,
+    SyncObj,
+    SyncObjConf,
+    SyncObjException,
+    replicated,
+)
+
+ROLES = ("follower", "candidate", "leader")
+COMMIT_TIMEOUT_S = 2.0
+# PySyncObj gives these before a command has reached any log.
+REFUSALS = (FAIL_REASON.QUEUE_FULL, FAIL_REASON.MISSING_LEADER, FAIL_REASON.NOT_LEADER)
+
+
+class Store(SyncObj):  # type: ignore[misc]
+    def __init__(self, options: argparse.Namespace) -> None:
+        settings = SyncObjConf(
+            autoTick=False,
+            journalFile=os.path.join(options.data, "journal"),
+            fullDumpFile=os.path.join(options.data, "snapshot"),
+            logCompactionMinEntries=options.snapshot_threshold,
+            commandsWaitLeader=False,
+        )
+        super().__init__(options.address, options.members.split(","), settings)
+        # Snapshots hold the attributes that are set after SyncObj's constructor.
+        self.pairs: dict[str, str] = {}
+
+    @replicated  # type: ignore[misc]
+    def execute(self, words: list[str]) -> str:
+        verb, key = words[:2]
+        current = self.pairs.get(key, "nil")
+        if verb == "read":
+            return f"ok {current}"
+        if verb == "cas" and current != words[2]:
+            return "fail mismatch"
+        self.pairs[key] = words[-1]
+        return "ok"
+
+
+def answer(store: Store, words: list[str]) -> str:
+    if words == ["dump"]:
+        return "ok" + "".join(f" {key}={value}" for key, value in sorted(store.pairs.items()))
+    if not words or len(words) != {"read": 2, "write": 3, "cas": 4}.get(words[0]):
+        return "fail bad-request"
+    try:
+        return str(store.execute(words, sync=True, timeout=COMMIT_TIMEOUT_S))
+    except SyncObjException as error:
+        return f"{'fail' if error.errorCode in REFUSALS else 'unknown'} {error.errorCode}"
+
+
+def serve_client(store: Store, client: socket.socket) -> None:
+    try:
+        with client, client.makefile("rb") as lines:
+            for line in lines:
+                reply = answer(store, line.decode(errors="replace").split())
+                client.sendall(reply.encode() + b"\n")
+    except OSError:
+        pass  # The client has gone.
+
+
+def accept_clients(store: Store, listener: socket.socket) -> None:
+    while True:
+        client, _ = listener.accept()
+        threading.Thread(target=serve_client, args=(store, client), daemon=True).start()
+
+
+def tick_for_ever(store: Store) -> None:
+    """Runs PySyncObj on the main thread, so that an exception in it ends the process."""
+    known = None
+    while True:
+        store.doTick(store.conf.autoTickPeriod)
+        now = (ROLES[store.getStatus()["state"]], store.raftCurrentTerm)
+        if now != known:
+            known = now
+            sys.stderr.write("now %s in term %d\n" % now)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="A key-value server on PySyncObj.")
+    parser.add_argument("--address", required=True, metavar="HOST:PORT")
+    parser.add_argument("--members", required=True, metavar="HOST:PORT,...")
+    parser.add_argument("--port", required=True, type=int, help="for clients")
+    parser.add_argument("--data", required=True, metavar="FOLDER")
+    parser.add_argument("--snapshot-threshold", type=int, default=5000)
+    options = parser.parse_args()
+
+    store = Store(options)
+    listener = socket.create_server((options.address.rpartition(":")[0], options.port))
+    threading.Thread(target=accept_clients, args=(store, listener), daemon=True).start()
+    tick_for_ever(store)
+
+
+if __name__ == "__main__":
+    main()

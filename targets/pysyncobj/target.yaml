@@ -1,0 +1,23 @@
+# A replicated dictionary (server.py) on Debian's PySyncObj, with a file journal.
+version: 1
+name: pysyncobj
+
+parameters:
+  nodes: {default: 3, min: 2, max: 25}
+  snapshot_threshold: {default: 32, min: 2}   # Entries between snapshots.
+  module: {default: "${packages}/usr/lib/python3/dist-packages/pysyncobj", path: true}
+  python: {default: /usr/bin/python3, path: true}
+
+lists:
+  members: {each: "${address}:${port.raft}", join: ","}
+
+nodes:
+  server:
+    count: ${nodes}
+    ports: {raft: 9000, client: 9001}
+    # -S keeps the host's other Python packages out of the run.
+    command: >
+      ${python} -S -B ${target}/server.py --address ${address}:${port.raft} --members ${members}
+      --port ${port.client} --data ${data} --snapshot-threshold ${snapshot_threshold}
+    env:
+      PYTHONPATH: ${module}/..

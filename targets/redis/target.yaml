@@ -1,0 +1,56 @@
+# Redis with Sentinel: a primary (n1), its replicas (n2, n3) and three Sentinels (n4 to n6).
+# Replication is asynchronous, so a failover can lose acknowledged writes, as Redis documents.
+version: 1
+name: redis
+
+parameters:
+  binary: {default: "${packages}/usr/bin/redis-server", path: true}
+  down_after_ms: {default: 1000, min: 100}   # Of silence, before a Sentinel gives a server up.
+
+lists:
+  known_replicas:
+    of: [n2, n3]
+    each: "sentinel known-replica main ${address} ${port.client}"
+    join: "\n"
+  known_sentinels:
+    of: sentinel
+    self: false
+    each: "sentinel known-sentinel main ${address} ${port.sentinel} 000000000000000000000000000000000000000${index}"
+    join: "\n"
+
+nodes:
+  server:
+    count: 3
+    ports: {client: 6379}
+    command: ${binary} ${data}/redis.conf
+    env: &env
+      LD_LIBRARY_PATH:
+        if: binary == ${packages}/usr/bin/redis-server
+        then: ${packages}/usr/lib/x86_64-linux-gnu
+    files:
+      redis.conf:
+        - port ${port.client}
+        - protected-mode no
+        - dir ${data}
+        - appendonly yes
+        - appendfsync always
+        - repl-diskless-sync-delay 0
+        - {if: index != 1, then: "replicaof ${n1.address} ${n1.port.client}"}
+
+  sentinel:
+    count: 3
+    ports: {sentinel: 26379}
+    command: ${binary} ${data}/sentinel.conf --sentinel
+    env: *env
+    files:
+      # It starts as a Sentinel would have left it, so that boot does not wait for discovery.
+      sentinel.conf: |
+        port ${port.sentinel}
+        protected-mode no
+        dir ${data}
+        sentinel myid 000000000000000000000000000000000000000${index}
+        sentinel monitor main ${n1.address} ${n1.port.client} 2
+        sentinel down-after-milliseconds main ${down_after_ms}
+        sentinel failover-timeout main 3000
+        ${known_replicas}
+        ${known_sentinels}
