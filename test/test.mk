@@ -2,7 +2,23 @@
 SUPPORT_OBJECTS := $(call objects,$(call sources,test/support))
 CRITERION_FLAGS = $(if $(ONLY),--filter '$(ONLY)')
 
-.PHONY: test-unit test-e2e
+.PHONY: test test-all test-programs test-unit test-sanitized test-e2e
+# Builds on every core, and then runs one program at a time, as each uses every core itself.
+test: setup-test
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
+	@$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(BUILD)/asan SANITIZE=1 $(BUILD)/asan/test/unit
+	@$(MAKE) --no-print-directory -j1 --keep-going test-unit test-sanitized test-sim test-e2e
+
+# Adds the tests that need large toolchains.
+test-all: setup-test-all
+	@$(MAKE) --no-print-directory test
+	@$(MAKE) --no-print-directory test-sim-all
+
+test-programs: all targets $(BUILD)/test/unit $(BUILD)/test/e2e
+
+test-sanitized:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/asan SANITIZE=1 test-unit
+
 test-unit: $(BUILD)/test/unit
 	$< $(CRITERION_FLAGS)
 

@@ -1,0 +1,62 @@
+"""A campaign that goes on past other findings, until it has the one that the demo is about."""
+
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Sequence
+
+import harness
+
+POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Quarry:
+    """`wanted` only decides when to stop. The fuzzer never sees it."""
+
+    wanted: str = ""  # A pattern for the signature.
+    seed: int = 1
+    story: str = ""
+
+
+QUARRIES = {
+    "libraft": Quarry(
+        wanted="SIGSEGV",
+        story="This is a real bug in Debian's unmodified libraft 0.15 (canonical/raft#250, fixed\n"
+              "in 0.17.1). A leader that is cut off accepts a membership change. When it rejoins\n"
+              "it must roll that change back, but a snapshot has removed the previous\n"
+              "configuration from its log."),
+    "redis": Quarry(
+        wanted="lost",
+        story="Redis documents this. Replication is asynchronous, so a primary acknowledges\n"
+              "writes that no replica has. Once the Sentinels promote a replica, they are gone."),
+}
+
+
+def quarry_of(target: str) -> Quarry:
+    return QUARRIES.get(target, Quarry())
+
+
+def wanted_finding(folder: Path, wanted: str) -> harness.Json | None:
+    if not (folder / "findings").exists():
+        return None
+    findings: list[harness.Json] = harness.status(folder)["findings"]
+    return next((each for each in findings if re.search(wanted, each["signature"])), None)
+
+
+def hunt(command: Sequence[harness.Word], folder: Path, wanted: str,
+         quiet: bool) -> harness.Json | None:
+    """Runs a `faultline fuzz` command, and returns the finding, or None if its limit came first."""
+    with subprocess.Popen([str(word) for word in command],
+                          stdout=subprocess.DEVNULL if quiet else None) as campaign:
+        try:
+            while campaign.poll() is None and not wanted_finding(folder, wanted):
+                time.sleep(POLL_SECONDS)
+        finally:
+            campaign.terminate()
+    if campaign.returncode not in harness.VERDICT_STATUSES:
+        sys.exit(2)
+    return wanted_finding(folder, wanted)

@@ -1,0 +1,69 @@
+"""Runs random schedules several times each, in new processes, and counts what came of them."""
+
+import argparse
+import os
+import sys
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import harness
+
+
+def survey(target: str, options: argparse.Namespace) -> dict[Path, list[harness.Json]]:
+    folder = harness.fresh_folder("bench", "replay", target)
+    harness.call(harness.FAULTLINE, "seeds", target, "-o", folder, "-n", options.count,
+                 "--seed", options.seed, *options.set)
+    schedules = sorted(folder.iterdir())
+
+    def repeat(schedule: Path) -> list[harness.Json]:
+        return [harness.run(target, schedule, *options.set) for _ in range(options.runs)]
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        return dict(zip(schedules, pool.map(repeat, schedules)))
+
+
+def differs(outcomes: list[harness.Json]) -> bool:
+    return len({(each["trace_hash"], each["verdict"], each["signature"]) for each in outcomes}) > 1
+
+
+def label(outcomes: list[harness.Json]) -> str | None:
+    """What is remarkable about one schedule's runs, if anything."""
+    first = outcomes[0]
+    if differs(outcomes):
+        return "RUNS DIFFER"
+    if first["verdict"] == "inconclusive":
+        return "inconclusive"
+    return f"finding: {first['signature']}" if first["verdict"] == "finding" else None
+
+
+def main() -> None:
+    parser = harness.parser(__doc__)
+    parser.add_argument("targets", nargs="+")
+    parser.add_argument("--count", type=int, default=100, help="schedules for each target")
+    parser.add_argument("--runs", type=int, default=3, help="runs of each schedule")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+
+    table = harness.Table("Target", "Schedules", "Runs of each", "Same every time", "Pass",
+                          "Finding", "Inconclusive")
+    remarkable: dict[str, list[Path]] = defaultdict(list)
+    differing = 0
+    for target in options.targets:
+        results = survey(target, options)
+        verdicts = Counter(outcomes[0]["verdict"] for outcomes in results.values())
+        same = sum(not differs(outcomes) for outcomes in results.values())
+        differing += len(results) - same
+        table.row(target, len(results), options.runs, same if options.runs > 1 else "-",
+                  verdicts["pass"], verdicts["finding"], verdicts["inconclusive"])
+        for schedule, outcomes in results.items():
+            if name := label(outcomes):
+                remarkable[f"{target}, {name}"].append(schedule)
+    for name, schedules in sorted(remarkable.items()):
+        print(f"\n{len(schedules)} x {name}", *schedules[:3], sep="\n    ")
+    sys.exit(1 if differing else 0)
+
+
+if __name__ == "__main__":
+    main()

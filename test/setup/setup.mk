@@ -1,0 +1,22 @@
+# The Debian packages that each goal installs when they are missing.
+# The servers under targets/ are not among them: `make targets` only unpacks those.
+BUILD_PACKAGES := gcc libc6-dev binutils protobuf-c-compiler libprotobuf-c-dev libxxhash-dev \
+                  libyaml-dev libjansson-dev libpcre2-dev libseccomp-dev libdw-dev \
+                  zlib1g-dev libraft-dev libuv1-dev afl++ python3
+TEST_PACKAGES := $(BUILD_PACKAGES) libcriterion-dev
+TEST_ALL_PACKAGES := $(TEST_PACKAGES) golang-go
+LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy cppcheck shellcheck flake8 mypy
+
+# A goal that installs packages builds in a second make, which then finds them.
+# It uses every core, unless the user chose a number of jobs.
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: setup setup-test setup-test-all setup-lint
+setup:
+	@test/setup/install.sh $(BUILD_PACKAGES)
+setup-test:
+	@test/setup/install.sh $(TEST_PACKAGES)
+setup-test-all:
+	@test/setup/install.sh $(TEST_ALL_PACKAGES)
+setup-lint:
+	@test/setup/install.sh $(LINT_PACKAGES)
