@@ -25,4 +25,8 @@ int fl_guides_parse(const char *names, struct fl_guides *guides, struct fl_error
 void fl_feedback_collect(struct fl_guides guides, const struct fl_timeline *timeline,
                          struct fl_features *features);
 
+/* Fills the empty `states` with a hash of each abstract state that the run visited since time 0,
+ * whatever the guides. */
+void fl_feedback_states(const struct fl_timeline *timeline, struct fl_features *states);
+
 #endif

@@ -8,6 +8,9 @@
 
 #include <stdbool.h>
 
+/* Stands for a port's name in the classes of messages to a port that has none. */
+#define FL_UNNAMED_PORT "other"
+
 struct fl_framing;
 struct fl_pattern;
 struct fl_target;
@@ -28,19 +31,23 @@ struct fl_role_rule {
     const char *role; /* One of `roles`, or NULL to clear it. */
 };
 
+struct fl_declared_field {
+    const char *class_name, *name;
+};
+
 struct fl_events_section {
     struct fl_names roles;
-    struct fl_names classes; /* To aim triggers at: those declared, and a few that all have. */
+    struct fl_names classes; /* To aim triggers at: the declared ones, and a few that all have. */
 
+    struct fl_names declared; /* send:TYPE, recv:TYPE and log:NAME. */
+    FL_VEC(struct fl_declared_field) fields;
     FL_VEC(struct fl_port_framing) ports;
     FL_VEC(struct fl_log_pattern) patterns;
     FL_VEC(struct fl_role_rule) role_rules;
     struct fl_names log_files; /* fnmatch patterns of paths below the data folder. */
     struct fl_names ignored;   /* Classes that the feedback leaves out. */
 
-    /* Owned here, so that a section that was read in part can be freed. */
-    FL_VEC(struct fl_framing *) all_framings;
-    FL_VEC(struct fl_pattern *) all_patterns;
+    FL_VEC(struct fl_pattern *) compiled; /* All patterns, to be freed. */
 };
 
 int fl_events_section_read(struct fl_target *target, struct fl_error *err);
@@ -49,8 +56,11 @@ void fl_events_section_free(struct fl_target *target);
 /* Fails, with a hint, if no event of the target can have a class that `name` covers. */
 int fl_events_check_class(const struct fl_target *target, const char *name, struct fl_error *err);
 
-/* The names of the fields that the events of that class may have. Appends to `fields`. */
+/* Adds to `fields` the names of those that events of the classes under `name` may have. */
 void fl_events_class_fields(const struct fl_target *target, const char *name,
                             struct fl_names *fields);
+
+/* True if the feedback leaves the class out. */
+bool fl_events_ignores(const struct fl_events_section *section, const char *class_name);
 
 #endif

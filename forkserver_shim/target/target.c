@@ -20,6 +20,7 @@ struct section {
 static const struct section sections[] = {
     {{"nodes", "lists"}, fl_nodes_read, NULL},
     {{"simulation"}, fl_simulation_section_read, NULL},
+    {{"messages", "events", "roles"}, fl_events_section_read, fl_events_section_free},
 };
 
 static int check_version(const struct fl_yaml *root, struct fl_error *err) {

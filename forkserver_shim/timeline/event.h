@@ -1,8 +1,9 @@
 /* event.h: one thing that happened in a run, and the names of its class.
  *
  * A class name is a word of parts joined by colons, from general to particular:
- *   send:TYPE recv:TYPE                   messages
- *   create: write: resize: fsync: rename: remove:    disk operations, then the masked path
+ *   send:TYPE recv:TYPE                   messages of a declared type
+ *   send:PORT:WORD recv:PORT:WORD         other messages
+ *   create write resize fsync rename remove, each with :PATH and perhaps :failed
  *   log:NAME                              a line that matched the pattern of that name
  *   line:WORDS                            any other line, without its numbers
  *   start exit                            of a node
@@ -40,7 +41,7 @@ struct fl_event {
     uint64_t digest; /* The trace hash up to and including this event. */
     const char *class_name;
     /* The log line without its line end, the path, or the detail of a fault, exit or operation.
-     * Empty for a message. It comes from the target, and may hold any byte but NUL. */
+     * For a message: empty, or why its framing lost step. It may hold any byte but NUL. */
     const char *text;
     const char *role; /* Of the machine, just before the event; NULL if it had none. */
     const struct fl_event_field *fields;
@@ -50,7 +51,7 @@ struct fl_event {
     uint32_t size;     /* Bytes of a message or a write. */
     int32_t cause;     /* For a receive, the index of its send; else FL_NO_EVENT. */
     /* Nodes come first, then clients. FL_NO_MACHINE marks a fault of the whole cluster, which
-     * takes a place in the order of every machine. */
+     * stands for one event on each machine. */
     int16_t machine;
     int16_t peer; /* The other end of a message, or FL_NO_MACHINE. */
     enum fl_event_kind kind;

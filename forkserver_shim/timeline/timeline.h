@@ -87,6 +87,19 @@ const char *fl_timeline_machine_name(const struct fl_timeline *timeline, int mac
  * lead: the one that took the role last has the highest number. */
 uint64_t fl_timeline_role_since(const struct fl_timeline *timeline, int node, const char *role);
 
+/* How the framing of a port fared. */
+struct fl_port_usage {
+    size_t messages;     /* That it cut. */
+    size_t untyped;      /* Of those, the ones that fitted none of its types. */
+    size_t lost;         /* Streams on which it lost step, and which went on as opaque. */
+    const char *problem; /* Why it lost the first of them. */
+    size_t unfinished;   /* Streams that stood inside a message at fl_timeline_finish. */
+};
+
+/* Indexed like the `ports` and the `log_files` of the target's events section. */
+const struct fl_port_usage *fl_timeline_port_usage(const struct fl_timeline *timeline, size_t port);
+size_t fl_timeline_log_file_writes(const struct fl_timeline *timeline, size_t log_file);
+
 /* Covers every event with its time, every byte sent, written or printed, and every operation. */
 uint64_t fl_timeline_hash(const struct fl_timeline *timeline);
 

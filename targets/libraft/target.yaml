@@ -21,3 +21,39 @@ nodes:
       --reads ${reads}
     env:
       LIBRAFT_TRACE: 1
+
+# A message is its type and the size of its header, then the header, then any entries or snapshot.
+messages:
+  client: line
+  raft:
+    framing: binary
+    handshake: 24 + u64le(16)
+    length: 16 + u64le(8)
+    check: u64le(0) >= 1 && u64le(0) <= 6
+    types:
+      - {name: heartbeat, when: u64le(0) == 1 && u64le(48) == 0, fields: {term: u64le(16)}}
+      - name: append
+        when: u64le(0) == 1
+        payload: sum(u64le(48), u32le(68 + 16 * i))
+        fields: {term: u64le(16), previous: u64le(24), commit: u64le(40), entries: u64le(48)}
+      - {name: append-ok, when: u64le(0) == 2 && u64le(24) == 0, fields: {last: u64le(32)}}
+      - {name: append-rejected, when: u64le(0) == 2, fields: {last: u64le(32)}}
+      - {name: vote-request, when: u64le(0) == 3, fields: {term: u64le(16)}}
+      - {name: vote-granted, when: u64le(0) == 4 && u64le(24) == 1, fields: {term: u64le(16)}}
+      - {name: vote-refused, when: u64le(0) == 4, fields: {term: u64le(16)}}
+      - name: snapshot
+        when: u64le(0) == 5
+        payload: u64le(56 + u64le(48))
+        fields: {term: u64le(16), last: u64le(24)}
+      - {name: timeout-now, when: u64le(0) == 6, fields: {term: u64le(16)}}
+
+events:
+  patterns:
+    leader: '^now leader in term (?<term>\d+)'
+    follower: '^now follower in term (?<term>\d+)'
+    candidate: '^now candidate in term (?<term>\d+)'
+
+roles:
+  leader: log:leader
+  follower: log:follower
+  none: log:candidate

@@ -1,0 +1,30 @@
+/* events_reader.h: what the readers of `messages`, `events` and `roles` share. */
+#ifndef FL_TARGET_EVENTS_READER_H
+#define FL_TARGET_EVENTS_READER_H
+
+#include "target/target.h"
+
+/* Checks a name that becomes a part of a class name, and was written at `place`. */
+int fl_events_check_name(const struct fl_yaml *place, const char *name, struct fl_error *err);
+
+/* Declares the class VERB:NAME, and returns its name; or NULL on error. */
+const char *fl_events_declare(struct fl_events_section *section, const struct fl_yaml *place,
+                              const char *verb, const char *name, struct fl_error *err);
+void fl_events_declare_fields(struct fl_events_section *section, const char *class_name,
+                              const struct fl_names *names);
+
+/* A getter in the manner of yaml.h. The section owns the pattern. */
+int fl_events_read_pattern(struct fl_events_section *section, const struct fl_yaml *node,
+                           const struct fl_pattern **out, struct fl_error *err);
+
+/* Adds the names of the nodes' ports, each once. */
+void fl_events_port_names(const struct fl_target *target, struct fl_names *names);
+
+/* Fails with "unknown WHAT 'NAME'", and hints at the nearest of `known` or lists them. */
+int fl_events_unknown(const char *what, const char *name, const struct fl_names *known,
+                      struct fl_error *err);
+
+int fl_messages_read(struct fl_target *target, const struct fl_yaml *messages,
+                     struct fl_error *err);
+
+#endif

@@ -1,0 +1,214 @@
+#include "timeline/state.h"
+
+#include "timeline/cutter.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+struct fl_timeline *fl_timeline_create(const struct fl_target *target,
+                                       struct fl_timeline_listener listener) {
+    struct fl_timeline *timeline = fl_alloc(sizeof *timeline);
+    timeline->target = target;
+    timeline->listener = listener;
+    timeline->port_usage = fl_alloc(target->events.ports.count * sizeof *timeline->port_usage);
+    timeline->log_file_writes = fl_alloc(target->events.log_files.count * sizeof(size_t));
+    FL_EACH_IN(node, &target->nodes)
+        FL_PUSH(&timeline->lanes, (struct fl_lane){.name = node->name});
+    return timeline;
+}
+
+void fl_timeline_destroy(struct fl_timeline *timeline) {
+    FL_EACH (lane, &timeline->lanes) {
+        FL_EACH (line, &lane->lines)
+            fl_buffer_free(&line->text);
+        free(lane->lines.items);
+    }
+    FL_EACH (flow, &timeline->flows)
+        if (flow->cutter)
+            fl_cutter_destroy(flow->cutter);
+    free(timeline->events.items);
+    free(timeline->lanes.items);
+    free(timeline->classes.items);
+    free(timeline->class_rules.items);
+    free(timeline->flows.items);
+    free(timeline->unread.items);
+    free(timeline->port_usage);
+    free(timeline->log_file_writes);
+    fl_arena_free(&timeline->arena);
+    free(timeline);
+}
+
+void fl_timeline_add_client(struct fl_timeline *timeline, const char *name) {
+    const char *copy = fl_arena_text(&timeline->arena, name, strlen(name));
+    FL_PUSH(&timeline->lanes, (struct fl_lane){.name = copy});
+}
+
+void fl_timeline_absorb(struct fl_timeline *timeline, int64_t now, int machine, uint64_t what,
+                        const void *bytes, size_t size) {
+    const uint64_t link[] = {timeline->hash, (uint64_t)now, (uint64_t)machine, what,
+                             size ? XXH3_64bits(bytes, size) : 0};
+    timeline->hash = XXH3_64bits(link, sizeof link);
+}
+
+/* ---- Classes ---- */
+
+static uint32_t add_class(struct fl_timeline *timeline, const char *name, uint64_t hash) {
+    const struct fl_events_section *section = &timeline->target->events;
+    struct fl_event_class class = {
+        .name = fl_arena_text(&timeline->arena, name, strlen(name)),
+        .hash = hash,
+        .ignored = fl_events_ignores(section, name),
+    };
+    const struct fl_role_rule *rule = NULL;
+    FL_EACH_IN(candidate, &section->role_rules)
+        if (!rule && fl_class_matches(candidate->class_name, name))
+            rule = candidate;
+    FL_PUSH(&timeline->classes, class);
+    FL_PUSH(&timeline->class_rules, rule);
+    return (uint32_t)timeline->classes.count - 1;
+}
+
+uint32_t fl_timeline_class(struct fl_timeline *timeline, struct fl_class_name *name) {
+    const char *text = fl_class_name_finish(name);
+    uint64_t hash = XXH3_64bits(text, name->length);
+    size_t slot = hash % FL_CLASS_SLOTS;
+    for (; timeline->class_slots[slot]; slot = (slot + 1) % FL_CLASS_SLOTS)
+        if (timeline->classes.items[timeline->class_slots[slot] - 1].hash == hash)
+            return timeline->class_slots[slot] - 1;
+
+    const char *colon = strchr(text, ':');
+    if (colon && timeline->classes.count >= FL_CLASSES_MAX &&
+        fl_names_find(&timeline->target->events.declared, text) < 0) {
+        name->length = (size_t)(colon - text);
+        return fl_timeline_class(timeline, name);
+    }
+    uint32_t id = add_class(timeline, text, hash);
+    timeline->class_slots[slot] = (uint16_t)(id + 1);
+    return id;
+}
+
+/* ---- Events ---- */
+
+static uint32_t tick(struct fl_timeline *timeline, const struct fl_event *event) {
+    uint32_t latest =
+        event->cause == FL_NO_EVENT ? 0 : timeline->events.items[event->cause].lamport;
+    if (event->machine != FL_NO_MACHINE) {
+        struct fl_lane *lane = &timeline->lanes.items[event->machine];
+        return lane->lamport = FL_MAX(lane->lamport, latest) + 1;
+    }
+    FL_EACH (lane, &timeline->lanes)
+        latest = FL_MAX(latest, lane->lamport);
+    FL_EACH (lane, &timeline->lanes)
+        lane->lamport = latest + 1;
+    return latest + 1;
+}
+
+static void update_role(struct fl_timeline *timeline, struct fl_event *event) {
+    struct fl_lane *lane = &timeline->lanes.items[event->machine];
+    const struct fl_role_rule *rule = timeline->class_rules.items[event->class_id];
+    event->role = lane->role;
+    if (event->kind == FL_EVENT_EXIT) {
+        lane->role = NULL;
+    } else if (rule && lane->running && rule->role != lane->role) {
+        lane->role = rule->role;
+        lane->role_since = timeline->events.count + 1;
+    }
+}
+
+struct fl_event fl_timeline_draft(enum fl_event_kind kind, int64_t now, int machine,
+                                  uint32_t class_id) {
+    return (struct fl_event){.kind = kind,
+                             .time = now,
+                             .machine = (int16_t)machine,
+                             .class_id = class_id,
+                             .text = "",
+                             .cause = FL_NO_EVENT,
+                             .peer = FL_NO_MACHINE};
+}
+
+int32_t fl_timeline_record(struct fl_timeline *timeline, struct fl_event event) {
+    assert(event.machine >= FL_NO_MACHINE && event.machine < (int)timeline->lanes.count);
+    struct fl_event_class *class = &timeline->classes.items[event.class_id];
+    fl_timeline_absorb(timeline, event.time, event.machine, class->hash, event.text,
+                       strlen(event.text));
+    if (timeline->events.count == FL_TIMELINE_EVENTS_MAX) {
+        timeline->overflowed = true;
+        return FL_NO_EVENT;
+    }
+    class->count++;
+    event.class_name = class->name;
+    event.digest = timeline->hash;
+    event.lamport = tick(timeline, &event);
+    if (event.machine != FL_NO_MACHINE)
+        update_role(timeline, &event);
+    FL_PUSH(&timeline->events, event);
+    if (timeline->listener.event)
+        timeline->listener.event(timeline->listener.context, &event);
+    return (int32_t)timeline->events.count - 1;
+}
+
+void fl_timeline_ready(struct fl_timeline *timeline, int64_t now) {
+    timeline->origin = timeline->events.count;
+    timeline->origin_time = now;
+}
+
+void fl_timeline_finish(struct fl_timeline *timeline, int64_t now) {
+    for (size_t node = 0; node < timeline->target->nodes.count; node++)
+        fl_timeline_close_lines(timeline, now, (int)node);
+    FL_EACH (flow, &timeline->flows)
+        if (flow->cutter && flow->usage && fl_cutter_pending(flow->cutter) > 0)
+            flow->usage->unfinished++;
+}
+
+/* ---- Reading ---- */
+
+const struct fl_event *fl_timeline_events(const struct fl_timeline *timeline, size_t *count) {
+    *count = timeline->events.count;
+    return timeline->events.items;
+}
+
+size_t fl_timeline_origin(const struct fl_timeline *timeline) {
+    return timeline->origin;
+}
+
+int64_t fl_timeline_origin_time(const struct fl_timeline *timeline) {
+    return timeline->origin_time;
+}
+
+bool fl_timeline_overflowed(const struct fl_timeline *timeline) {
+    return timeline->overflowed;
+}
+
+const struct fl_event_class *fl_timeline_classes(const struct fl_timeline *timeline,
+                                                 size_t *count) {
+    *count = timeline->classes.count;
+    return timeline->classes.items;
+}
+
+int fl_timeline_machine_count(const struct fl_timeline *timeline) {
+    return (int)timeline->lanes.count;
+}
+
+const char *fl_timeline_machine_name(const struct fl_timeline *timeline, int machine) {
+    return machine == FL_NO_MACHINE ? "-" : timeline->lanes.items[machine].name;
+}
+
+uint64_t fl_timeline_role_since(const struct fl_timeline *timeline, int node, const char *role) {
+    const struct fl_lane *lane = &timeline->lanes.items[node];
+    return lane->role && strcmp(lane->role, role) == 0 ? lane->role_since : 0;
+}
+
+const struct fl_port_usage *fl_timeline_port_usage(const struct fl_timeline *timeline,
+                                                   size_t port) {
+    return &timeline->port_usage[port];
+}
+
+size_t fl_timeline_log_file_writes(const struct fl_timeline *timeline, size_t log_file) {
+    return timeline->log_file_writes[log_file];
+}
+
+uint64_t fl_timeline_hash(const struct fl_timeline *timeline) {
+    return timeline->hash;
+}

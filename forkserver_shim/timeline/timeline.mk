@@ -1,0 +1,2 @@
+# Framings can look inside compressed messages.
+ENGINE_LIBS += -lz
