@@ -16,11 +16,12 @@ struct fl_client_operation {
      * common are served by one process. NULL if nothing does the operation. */
     const struct fl_command_line *program;
     int64_t timeout_ns;
-    bool uses_subject; /* Its requests mention ${subject...}. */
+    /* What its `send` and `body` show. Nothing is known of a `command`. */
+    bool ignores_key, uses_subject;
 };
 
 struct fl_client_section {
-    uint64_t nodes; /* Bit i is set if clients live beside node i. Never 0. */
+    uint64_t nodes; /* Bit i is set if clients live beside node i. 0 if the target has none. */
     FL_VEC(struct fl_client_operation) operations;
     struct fl_client_operation other; /* For each operation that is not listed. */
 };

@@ -5,6 +5,7 @@
 
 #include "sim/sim.h"
 #include "target/events_section.h"
+#include "target/workload_section.h"
 #include "target/yaml.h"
 
 enum { FL_TARGET_VERSION = 1, FL_NODES_MAX = 64 };
@@ -65,6 +66,7 @@ struct fl_target {
     int64_t epoch_s;
 
     /* The other sections, each read by a row of the table in target.c. */
+    struct fl_workload_section workload;
     struct fl_events_section events;
 };
 

@@ -57,3 +57,32 @@ roles:
   leader: log:leader
   follower: log:follower
   none: log:candidate
+
+workload:
+  kind: register
+  ready: {f: write, key: ready, value: 0}
+
+client:
+  protocol: line
+  port: client
+  operations:
+    read: {send: 'read ${key}', ok: '^ok (nil|(?<value>\S+))$'}
+    write: {send: 'write ${key} ${value}', ok: ^ok$}
+    cas: {send: 'cas ${key} ${old} ${new}', ok: ^ok$}
+    state: {send: dump, ok: '^ok ?(?<value>.*)'}
+    remove: {send: 'remove ${subject.index}', ok: ^ok$}
+    demote: {send: 'role ${subject.index} standby', ok: ^ok$}
+    join:
+      steps:
+        - {send: 'add ${subject.index}', ok: ^ok$}
+        - {send: 'role ${subject.index} voter', ok: ^ok$}
+    transfer: {send: 'transfer ${subject.index}', ok: ^ok$}
+  redirect: '^fail not-leader (?<node>\d\S+)'
+  fail: ^fail
+  info: ^unknown
+
+admin:
+  remove: {via: leader, subject: true, takes_out: true, undo: join}
+  demote: {via: leader, subject: true, undo: join}
+  join: {via: leader, subject: true}
+  transfer: {via: leader, subject: true}

@@ -21,3 +21,19 @@ nodes:
       --port ${port.client} --data ${data} --snapshot-threshold ${snapshot_threshold}
     env:
       PYTHONPATH: ${module}/..
+
+workload:
+  kind: register
+  ready: {f: write, key: ready, value: 0}
+
+client:
+  protocol: line
+  port: client
+  operations:
+    read: {send: 'read ${key}', ok: '^ok (nil|(?<value>\S+))$'}
+    write: {send: 'write ${key} ${value}', ok: ^ok$}
+    cas: {send: 'cas ${key} ${old} ${new}', ok: ^ok$}
+    state: {send: dump, ok: '^ok ?(?<value>.*)'}
+  redirect: '^fail not-leader (?<node>\d\S+)'
+  fail: ^fail
+  info: ^unknown

@@ -54,3 +54,22 @@ nodes:
         sentinel failover-timeout main 3000
         ${known_replicas}
         ${known_sentinels}
+
+workload:
+  kind: set
+  ready: {f: replicated}
+
+client:
+  protocol: resp
+  port: client
+  discover:
+    port: sentinel
+    send: SENTINEL get-master-addr-by-name main
+    ok: '^\* \$(?<node>\S+)'
+  operations:
+    add: {send: 'SADD ${key} ${value}', ok: '^:'}
+    read: {send: 'SMEMBERS ${key}', ok: '^\*(?<value>.*)'}
+    state: {send: SORT_RO k0, ok: '^\*(?<value>.*)', returns: list}
+    replicated: {send: INFO replication, ok: 'state=online.*state=online', fail: '^\$'}
+  redirect: ^-READONLY
+  fail: ^-(LOADING|MASTERDOWN|NOREPLICAS|MISCONF)

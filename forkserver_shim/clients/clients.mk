@@ -1,0 +1,25 @@
+# Client programs run inside the simulation, where loading a dynamic library costs more than many
+# requests. So they are static, and never sanitized. A target's own client lists its sources as
+#   $(BUILD)/bin/NAME: $(call client_objects,FILES) $(CLIENT_LIBRARY)
+#   	$(LINK_CLIENT)
+client_objects = $(patsubst %.c,$(BUILD)/obj/client/%.o,$(1))
+CLIENT_SOURCES := $(filter-out %/main.c,$(call sources,forkserver_shim/clients))
+CLIENT_LIBRARY := $(BUILD)/libclient.a
+LINK_CLIENT = mkdir -p $(@D) && $(CC) -static $(LDFLAGS) -o $@ $^ -ljansson -lpcre2-8
+
+all: $(BUILD)/bin/faultline-client
+
+$(BUILD)/bin/faultline-client: $(call client_objects,forkserver_shim/clients/main.c) \
+                               $(CLIENT_LIBRARY)
+	$(LINK_CLIENT)
+
+$(CLIENT_LIBRARY): $(call client_objects,$(CLIENT_SOURCES) \
+                                         $(patsubst %,proto/base/%.c,alloc buffer error text))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/obj/client/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/test/unit: $(call objects,$(CLIENT_SOURCES))

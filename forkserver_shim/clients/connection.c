@@ -1,0 +1,142 @@
+#include "clients/connection.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* After this long, it is worth a syscall to learn that the server has closed the connection: a
+ * request that is sent into it has an unknown outcome. */
+enum { IDLE_MS = 1000 };
+
+void fl_connection_close(struct fl_connection *connection) {
+    if (connection->open)
+        close(connection->fd);
+    connection->open = false;
+    fl_buffer_free(&connection->input);
+}
+
+static enum fl_answer give_up(struct fl_connection *connection, enum fl_answer answer,
+                              const char *doing, const char *why, struct fl_call *call) {
+    fl_error_set(&call->err, "%s %s:%d: %s", doing, connection->address, connection->port, why);
+    fl_connection_close(connection);
+    return answer;
+}
+
+/* Returns 0 or an errno. */
+static int wait_for(const struct fl_connection *connection, short events,
+                    const struct fl_call *call) {
+    int64_t left = call->deadline_ms - fl_client_now_ms();
+    struct pollfd watched = {.fd = connection->fd, .events = events};
+    int ready = left > 0 ? poll(&watched, 1, (int)left) : 0;
+    if (ready < 0)
+        return errno;
+    return ready > 0 ? 0 : ETIMEDOUT;
+}
+
+/* Returns 0 or an errno. */
+static int connect_in_time(struct fl_connection *connection, const struct fl_call *call) {
+    struct sockaddr_in peer = {.sin_family = AF_INET, .sin_port = htons(connection->port)};
+    if (inet_pton(AF_INET, connection->address, &peer.sin_addr) != 1)
+        return EINVAL;
+    connection->fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    if (connection->fd < 0)
+        return errno;
+    connection->open = true;
+    if (connect(connection->fd, (const struct sockaddr *)&peer, sizeof peer) == 0)
+        return 0;
+    int error = errno == EINPROGRESS ? wait_for(connection, POLLOUT, call) : errno;
+    socklen_t size = sizeof error;
+    if (error == 0 && getsockopt(connection->fd, SOL_SOCKET, SO_ERROR, &error, &size) != 0)
+        return errno;
+    return error;
+}
+
+static bool has_gone_stale(const struct fl_connection *connection) {
+    struct pollfd watched = {.fd = connection->fd, .events = POLLRDHUP};
+    return fl_client_now_ms() - connection->used_ms >= IDLE_MS && poll(&watched, 1, 0) != 0;
+}
+
+int fl_connection_open(struct fl_connection *connection, struct fl_call *call) {
+    if (connection->open && has_gone_stale(connection))
+        fl_connection_close(connection);
+    int error = connection->open ? 0 : connect_in_time(connection, call);
+    connection->used_ms = fl_client_now_ms();
+    if (error == 0)
+        return 0;
+    give_up(connection, FL_ANSWER_FAIL, "connect to", strerror(error), call);
+    return -1;
+}
+
+enum fl_answer fl_connection_send(struct fl_connection *connection, const struct fl_buffer *bytes,
+                                  struct fl_call *call) {
+    size_t sent = 0;
+    int error = 0;
+    while (error == 0 && sent < bytes->size) {
+        ssize_t count = send(connection->fd, bytes->data + sent, bytes->size - sent, MSG_NOSIGNAL);
+        if (count >= 0)
+            sent += count;
+        else
+            error = errno == EAGAIN ? wait_for(connection, POLLOUT, call) : errno;
+    }
+    if (error == 0)
+        return FL_ANSWER_OK;
+    return give_up(connection, sent == 0 ? FL_ANSWER_FAIL : FL_ANSWER_INFO, "send to",
+                   strerror(error), call);
+}
+
+/* Returns 0 or an errno. */
+static int read_more(struct fl_connection *connection, bool *ended, const struct fl_call *call) {
+    int error = wait_for(connection, POLLIN, call);
+    if (error != 0)
+        return error;
+    char bytes[1 << 16];
+    ssize_t count = read(connection->fd, bytes, sizeof bytes);
+    if (count < 0)
+        return errno == EAGAIN ? 0 : errno;
+    *ended = count == 0;
+    fl_buffer_append(&connection->input, bytes, count);
+    return connection->input.size > FL_CONNECTION_REPLY_MAX ? EMSGSIZE : 0;
+}
+
+enum fl_answer fl_connection_receive(struct fl_connection *connection, fl_framer *framer,
+                                     struct fl_buffer *text, struct fl_call *call) {
+    const char *problem = NULL;
+    for (bool ended = false; !problem;) {
+        struct fl_incoming incoming = {
+            .bytes = connection->input.data, .size = connection->input.size, .ended = ended};
+        fl_buffer_free(text);
+        fl_buffer_append(text, "", 0);
+        enum fl_frame frame = framer(&incoming, text);
+        if (frame == FL_FRAME_WHOLE) {
+            fl_buffer_drop(&connection->input, incoming.used);
+            if (incoming.last)
+                fl_connection_close(connection);
+            return FL_ANSWER_OK;
+        }
+        if (frame == FL_FRAME_MALFORMED) {
+            problem = "the reply is not of the client's protocol";
+        } else if (ended) {
+            problem = "the connection was closed";
+        } else {
+            int error = read_more(connection, &ended, call);
+            problem = error != 0 ? strerror(error) : NULL;
+        }
+    }
+    return give_up(connection, FL_ANSWER_INFO, "wait for", problem, call);
+}
+
+enum fl_answer fl_connection_exchange(struct fl_connection *connection,
+                                      const struct fl_buffer *request, fl_framer *framer,
+                                      struct fl_buffer *reply, struct fl_call *call) {
+    if (fl_connection_open(connection, call) != 0)
+        return FL_ANSWER_FAIL;
+    enum fl_answer answer = fl_connection_send(connection, request, call);
+    if (answer == FL_ANSWER_OK)
+        answer = fl_connection_receive(connection, framer, reply, call);
+    if (connection->input.size > 0)
+        fl_connection_close(connection);
+    return answer;
+}

@@ -1,0 +1,160 @@
+#include "clients/template.h"
+
+#include "clients/base64.h"
+#include "clients/framing.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
+#include <pcre2.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const json_t *look_up(const json_t *value, const char *path) {
+    while (value && *path) {
+        size_t length = strcspn(path, ".");
+        if (json_is_array(value))
+            value = isdigit((unsigned char)*path) ? json_array_get(value, strtoul(path, NULL, 10))
+                                                  : NULL;
+        else
+            value = json_object_getn(value, path, length);
+        path += length + (path[length] == '.');
+    }
+    return value;
+}
+
+static int append_variable(const json_t *piece, const json_t *variables, struct fl_buffer *out,
+                           struct fl_error *err) {
+    const char *path = "", *filter = "";
+    json_unpack((json_t *)piece, "{ss s?s}", "path", &path, "filter", &filter);
+    const json_t *value = look_up(variables, path);
+    if (!value)
+        return fl_error_set(err, "the operation has no ${%s}", path);
+    char *dumped = NULL;
+    if (!json_is_string(value) || strcmp(filter, "json") == 0)
+        dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    const char *text = dumped ? dumped : json_string_value(value);
+    size_t size = dumped ? strlen(dumped) : json_string_length(value);
+    if (strcmp(filter, "base64") == 0)
+        fl_base64_encode(out, text, size);
+    else
+        fl_buffer_append(out, text, size);
+    free(dumped);
+    return 0;
+}
+
+static void append_quoted(struct fl_buffer *pattern, const struct fl_buffer *text) {
+    for (size_t i = 0; i < text->size; i++)
+        fl_buffer_printf(pattern, "\\x%02x", (unsigned char)text->data[i]);
+}
+
+/* A RESP command in the making. A word has begun if its `data` is set, even if it is empty. */
+struct command {
+    struct fl_buffer words, word;
+    size_t count;
+};
+
+static void end_word(struct command *command) {
+    if (!command->word.data)
+        return;
+    fl_resp_append_word(&command->words, command->word.data, command->word.size);
+    fl_buffer_free(&command->word);
+    command->count++;
+}
+
+static int fill_command(const json_t *template, const json_t *variables, struct fl_buffer *out,
+                        struct fl_error *err) {
+    struct command command = {0};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < json_array_size(template); i++) {
+        const json_t *piece = json_array_get(template, i);
+        const char *literal = json_string_value(piece);
+        if (!literal)
+            status = append_variable(piece, variables, &command.word, err);
+        for (; literal && *literal; literal++)
+            if (isspace((unsigned char)*literal))
+                end_word(&command);
+            else
+                fl_buffer_append(&command.word, literal, 1);
+    }
+    end_word(&command);
+    fl_buffer_printf(out, "*%zu\r\n", command.count);
+    if (command.count > 0)
+        fl_buffer_append(out, command.words.data, command.words.size);
+    fl_buffer_free(&command.words);
+    return status;
+}
+
+int fl_template_fill(const json_t *template, const json_t *variables, enum fl_template_form form,
+                     struct fl_buffer *out, struct fl_error *err) {
+    if (form == FL_TEMPLATE_RESP)
+        return fill_command(template, variables, out, err);
+    fl_buffer_append(out, "", 0);
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < json_array_size(template); i++) {
+        const json_t *piece = json_array_get(template, i);
+        if (json_is_string(piece)) {
+            fl_buffer_append(out, json_string_value(piece), json_string_length(piece));
+        } else if (form == FL_TEMPLATE_TEXT) {
+            status = append_variable(piece, variables, out, err);
+        } else {
+            struct fl_buffer text = {0};
+            status = append_variable(piece, variables, &text, err);
+            append_quoted(out, &text);
+            fl_buffer_free(&text);
+        }
+    }
+    return status;
+}
+
+static void take_captures(const pcre2_code *code, pcre2_match_data *match, const char *reply,
+                          json_t *captures) {
+    uint32_t count = 0, entry_size = 0;
+    PCRE2_SPTR entry = NULL;
+    pcre2_pattern_info(code, PCRE2_INFO_NAMECOUNT, &count);
+    pcre2_pattern_info(code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+    pcre2_pattern_info(code, PCRE2_INFO_NAMETABLE, &entry);
+    for (; count > 0; count--, entry += entry_size) {
+        const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(match) + 2 * (entry[0] << 8 | entry[1]);
+        if (ends[0] != PCRE2_UNSET)
+            json_object_set_new(captures, (const char *)entry + 2,
+                                json_stringn_nocheck(reply + ends[0], ends[1] - ends[0]));
+    }
+}
+
+/* Returns 1 if it matches, 0 if not, and -1 on error. Compiling afresh costs less than a syscall.
+ */
+static int match_pattern(const struct fl_buffer *pattern, const struct fl_buffer *reply,
+                         json_t *captures, struct fl_error *err) {
+    int result = 0;
+    PCRE2_SIZE offset = 0;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->data, pattern->size, PCRE2_DOTALL,
+                                     &result, &offset, NULL);
+    if (!code)
+        return fl_error_set(err, "the pattern %s does not compile", pattern->data);
+    pcre2_match_data *match = pcre2_match_data_create_from_pattern(code, NULL);
+    result = pcre2_match(code, (PCRE2_SPTR)reply->data, reply->size, 0, 0, match, NULL);
+    if (result > 0)
+        take_captures(code, match, reply->data, captures);
+    pcre2_match_data_free(match);
+    pcre2_code_free(code);
+    if (result < 0 && result != PCRE2_ERROR_NOMATCH)
+        return fl_error_set(err, "the pattern %s takes too long on the reply", pattern->data);
+    return result > 0;
+}
+
+int fl_rules_match(const json_t *rules, const json_t *variables, const struct fl_buffer *reply,
+                   const char **then, json_t *captures, struct fl_error *err) {
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < json_array_size(rules); i++) {
+        const json_t *rule = json_array_get(rules, i);
+        struct fl_buffer pattern = {0};
+        result = fl_template_fill(json_object_get(rule, "pattern"), variables, FL_TEMPLATE_PATTERN,
+                                  &pattern, err);
+        if (result == 0)
+            result = match_pattern(&pattern, reply, captures, err);
+        if (result > 0)
+            *then = json_string_value(json_object_get(rule, "then"));
+        fl_buffer_free(&pattern);
+    }
+    return result < 0 ? -1 : 0;
+}

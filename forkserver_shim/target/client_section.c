@@ -1,0 +1,280 @@
+#include "target/client_section.h"
+
+#include "target/client_steps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The settings travel in one argument, and Linux allows it 128 KiB. */
+enum { SETTINGS_BYTES_MAX = 100000 };
+
+static const char *const protocols[] = {"line", "resp", "http", NULL};
+static const char *const result_types[] = {"text", "list", "base64", "json", NULL};
+enum { PROTOCOL_HTTP = 2, RETURNS_TEXT = 0, RETURNS_LIST = 1 };
+
+struct reader {
+    struct fl_target *target;
+    struct fl_client_section *section;
+    const struct fl_yaml *client;
+    bool list_reads;
+    int protocol;                    /* -1 without one. */
+    json_t *settings;                /* For the shipped client. */
+    struct fl_command_line *shipped; /* By node. Filled in last, when the settings are whole. */
+};
+
+json_t *fl_client_describe_node(const struct fl_target *target, int node) {
+    const struct fl_node *described = &target->nodes.items[node];
+    json_t *ports = json_object();
+    FL_EACH_IN(port, &described->ports)
+    json_object_set_new(ports, port->name, json_integer(port->number));
+    return json_pack("{ss si ss so}", "name", described->name, "index", described->index, "address",
+                     described->address, "port", ports);
+}
+
+const struct fl_client_operation *fl_client_operation(const struct fl_client_section *section,
+                                                      const char *name) {
+    FL_EACH_IN(operation, &section->operations)
+    if (strcmp(operation->name, name) == 0)
+        return operation;
+    return &section->other;
+}
+
+static struct fl_command_line *new_program(const struct reader *reader) {
+    return fl_yaml_alloc(reader->client,
+                         reader->target->nodes.count * sizeof(struct fl_command_line));
+}
+
+/* Reads `command` and `env` of `map`, if it has them. */
+static int read_program(struct reader *reader, const struct fl_yaml *map,
+                        const struct fl_command_line **out, struct fl_error *err) {
+    const struct fl_yaml *command = fl_yaml_get(map, "command");
+    const struct fl_yaml *env = fl_yaml_get(map, "env");
+    if (!command)
+        return env ? fl_yaml_fail(env, err, "has no `command` beside it") : 0;
+    struct fl_command_line *program = new_program(reader);
+    for (size_t node = 0; node < reader->target->nodes.count; node++)
+        if ((reader->section->nodes >> node & 1) &&
+            fl_node_command(reader->target, node, command, env, &program[node], err) != 0)
+            return -1;
+    *out = program;
+    return 0;
+}
+
+static int read_timeout(const struct fl_yaml *map, int64_t *out, struct fl_error *err) {
+    const struct fl_yaml *value = fl_yaml_get(map, "timeout");
+    if (fl_yaml_duration(value, out, err) != 0)
+        return -1;
+    if (*out < FL_MS || *out > 600 * FL_SECOND)
+        return fl_yaml_fail(value, err, "must be from 1ms to 10m");
+    return 0;
+}
+
+/* Reads the required `port` of `map` into `settings`, and finds the nodes that have it. */
+static int read_port(const struct reader *reader, const struct fl_yaml *map, json_t *settings,
+                     uint64_t *nodes, struct fl_error *err) {
+    const struct fl_yaml *value = fl_yaml_require(map, "port", err);
+    const char *name = NULL;
+    if (!value || fl_yaml_text(value, &name, err) != 0)
+        return -1;
+    *nodes = 0;
+    for (size_t node = 0; node < reader->target->nodes.count; node++)
+        if (fl_node_port(&reader->target->nodes.items[node], name) != 0)
+            *nodes |= UINT64_C(1) << node;
+    if (*nodes == 0) {
+        fl_yaml_fail(value, err, "no node has a port named '%s'", name);
+        return fl_error_hint(err, "give the name of one of the `ports` under `nodes`");
+    }
+    json_object_set_new(settings, "port", json_string(name));
+    return 0;
+}
+
+static int read_nodes(struct reader *reader, struct fl_error *err) {
+    uint64_t able = UINT64_MAX >> (64 - reader->target->nodes.count);
+    if (reader->protocol >= 0 && read_port(reader, reader->client, reader->settings, &able, err))
+        return -1;
+    reader->section->nodes = able;
+    const struct fl_yaml *beside = fl_yaml_get(reader->client, "beside");
+    if (!beside)
+        return 0;
+    if (fl_target_node_set(reader->target, beside, &reader->section->nodes, err) != 0)
+        return -1;
+    if (reader->section->nodes == 0)
+        return fl_yaml_fail(beside, err, "names no node");
+    if (reader->section->nodes & ~able)
+        return fl_yaml_fail(beside, err, "names a node that lacks the client's `port`");
+    return 0;
+}
+
+/* Reads the steps of `map` into `settings`. `capture`, unless NULL, is a group they must have. */
+static int read_steps(const struct reader *reader, const struct fl_yaml *map, const char *capture,
+                      json_t *settings, struct fl_client_operation *operation,
+                      struct fl_error *err) {
+    struct fl_steps_reader steps = {.target = reader->target,
+                                    .http = reader->protocol == PROTOCOL_HTTP};
+    json_t *list = json_array();
+    json_object_set_new(settings, "steps", list);
+    int status = fl_client_steps_read(&steps, map, list, err);
+    if (status == 0 && capture && !fl_client_steps_capture(&steps, capture))
+        status = fl_yaml_fail(map, err, "an `ok` pattern must capture (?<%s>...)", capture);
+    operation->ignores_key = !steps.uses_key;
+    operation->uses_subject = steps.uses_subject;
+    free(steps.captures.items);
+    return status;
+}
+
+static int read_configured(struct reader *reader, const struct fl_yaml *map,
+                           struct fl_client_operation *operation, struct fl_error *err) {
+    if (reader->protocol < 0) {
+        fl_yaml_fail(map, err, "`send` needs a `protocol` in the client section");
+        return fl_error_hint(err, "choose line, resp or http");
+    }
+    bool is_read = strcmp(map->key, "read") == 0;
+    int returns = is_read && reader->list_reads ? RETURNS_LIST : RETURNS_TEXT;
+    if (fl_yaml_map(map, FL_NAMES(FL_CLIENT_STEP_KEYS, "steps", "returns", "timeout"), err) != 0 ||
+        fl_yaml_choice(fl_yaml_get(map, "returns"), result_types, &returns, err) != 0)
+        return -1;
+    json_t *settings = json_pack("{ss}", "returns", result_types[returns]);
+    json_object_set_new(json_object_get(reader->settings, "operations"), map->key, settings);
+    operation->program = reader->shipped;
+    const char *capture = is_read || strcmp(map->key, "state") == 0 ? "value" : NULL;
+    return read_steps(reader, map, capture, settings, operation, err);
+}
+
+static int read_operation(struct reader *reader, const struct fl_yaml *map, struct fl_error *err) {
+    struct fl_client_operation operation = reader->section->other;
+    operation.name = map->key;
+    if (fl_yaml_get(map, "send") || fl_yaml_get(map, "steps")) {
+        if (read_configured(reader, map, &operation, err) != 0)
+            return -1;
+    } else if (fl_yaml_get(map, "ok")) {
+        return fl_yaml_fail(map, err, "has `ok` but no `send`");
+    } else if (fl_yaml_map(map, FL_NAMES("send", "steps", "command", "env", "timeout"), err) != 0 ||
+               read_program(reader, map, &operation.program, err) != 0) {
+        return -1;
+    }
+    if (!operation.program)
+        return fl_yaml_fail(map, err, "needs `send`, `steps` or `command`");
+    if (read_timeout(map, &operation.timeout_ns, err) != 0)
+        return -1;
+    FL_PUSH(&reader->section->operations, operation);
+    return 0;
+}
+
+static int read_discover(struct reader *reader, struct fl_error *err) {
+    const struct fl_yaml *map = fl_yaml_get(reader->client, "discover");
+    if (!map)
+        return 0;
+    json_t *settings = json_object();
+    json_object_set_new(reader->settings, "discover", settings);
+    uint64_t nodes = 0;
+    struct fl_client_operation operation = {0};
+    if (fl_yaml_map(map, FL_NAMES("port", "send", "body", "ok"), err) != 0 ||
+        read_port(reader, map, settings, &nodes, err) != 0)
+        return -1;
+    return read_steps(reader, map, "node", settings, &operation, err);
+}
+
+static int read_headers(struct reader *reader, struct fl_error *err) {
+    const struct fl_yaml *map = fl_yaml_get(reader->client, "headers");
+    if (!map)
+        return 0;
+    if (reader->protocol != PROTOCOL_HTTP)
+        return fl_yaml_fail(map, err, "only `protocol: http` has headers");
+    if (fl_yaml_map(map, NULL, err) != 0)
+        return -1;
+    json_t *headers = json_object();
+    json_object_set_new(reader->settings, "headers", headers);
+    FL_EACH_IN(header, map) {
+        const char *text = "";
+        if (fl_yaml_text(header, &text, err) != 0)
+            return -1;
+        if (strpbrk(text, "\r\n") || json_object_set_new(headers, header->key, json_string(text)))
+            return fl_yaml_fail(header, err, "a header is one line of UTF-8");
+    }
+    return 0;
+}
+
+static int read_shared_rules(struct reader *reader, struct fl_error *err) {
+    struct fl_steps_reader steps = {.target = reader->target};
+    json_t *rules = json_array();
+    json_object_set_new(reader->settings, "rules", rules);
+    int status = fl_client_rules_read(&steps, reader->client, rules, err);
+    free(steps.captures.items);
+    return status;
+}
+
+static int fill_shipped_program(struct reader *reader, struct fl_error *err) {
+    json_t *nodes = json_array();
+    for (size_t node = 0; node < reader->target->nodes.count; node++)
+        json_array_append_new(nodes, fl_client_describe_node(reader->target, node));
+    json_object_set_new(reader->settings, "nodes", nodes);
+    json_object_set_new(reader->settings, "protocol", json_string(protocols[reader->protocol]));
+
+    const char **argv = fl_yaml_alloc(reader->client, 3 * sizeof *argv);
+    argv[0] = FL_GUEST_BIN "/faultline-client";
+    argv[1] = fl_yaml_own(reader->client, json_dumps(reader->settings, JSON_COMPACT));
+    if (strlen(argv[1]) > SETTINGS_BYTES_MAX)
+        return fl_yaml_fail(reader->client, err, "the section comes to more than %d bytes",
+                            SETTINGS_BYTES_MAX);
+    for (size_t node = 0; node < reader->target->nodes.count; node++)
+        reader->shipped[node].argv = argv;
+    return 0;
+}
+
+static int check_keys(const struct reader *reader, struct fl_error *err) {
+#define SHIPPED_KEYS "port", "headers", "discover", "fail", "info", "redirect"
+    if (fl_yaml_map(
+            reader->client,
+            FL_NAMES("protocol", "command", "env", "beside", "timeout", "operations", SHIPPED_KEYS),
+            err) != 0)
+        return -1;
+    if (fl_yaml_get(reader->client, "protocol"))
+        return 0;
+    for (const char *const *key = FL_NAMES(SHIPPED_KEYS); *key; key++)
+        if (fl_yaml_get(reader->client, *key))
+            return fl_yaml_fail(fl_yaml_get(reader->client, *key), err,
+                                "needs a `protocol` beside it: line, resp or http");
+    return 0;
+}
+
+static int read_section(struct reader *reader, struct fl_error *err) {
+    const struct fl_yaml *client = reader->client;
+    const struct fl_yaml *operations = fl_yaml_get(client, "operations");
+    struct fl_client_operation *other = &reader->section->other;
+    other->timeout_ns = FL_SECOND;
+    if (check_keys(reader, err) != 0 ||
+        fl_yaml_choice(fl_yaml_get(client, "protocol"), protocols, &reader->protocol, err) != 0 ||
+        read_nodes(reader, err) != 0 || read_timeout(client, &other->timeout_ns, err) != 0 ||
+        read_program(reader, client, &other->program, err) != 0 ||
+        fl_yaml_map(operations, NULL, err) != 0)
+        return -1;
+    struct fl_yaml_list list = {operations ? operations->items : NULL,
+                                operations ? operations->count : 0};
+    FL_EACH (operation, &list)
+        if (read_operation(reader, operation, err) != 0)
+            return -1;
+    if (reader->protocol < 0)
+        return 0;
+    if (read_shared_rules(reader, err) != 0 || read_discover(reader, err) != 0 ||
+        read_headers(reader, err) != 0)
+        return -1;
+    return fill_shipped_program(reader, err);
+}
+
+int fl_client_section_read(struct fl_target *target, bool list_reads,
+                           struct fl_client_section *section, struct fl_error *err) {
+    struct reader reader = {
+        .target = target,
+        .section = section,
+        .client = fl_yaml_require(target->root, "client", err),
+        .list_reads = list_reads,
+        .protocol = -1,
+    };
+    if (!reader.client)
+        return -1;
+    reader.shipped = new_program(&reader);
+    reader.settings = json_pack("{s{}}", "operations");
+    int status = read_section(&reader, err);
+    json_decref(reader.settings);
+    return status;
+}

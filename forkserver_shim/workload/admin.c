@@ -1,0 +1,96 @@
+/* admin.c: administrative operations, and what they may have left in effect. */
+#include "workload/driver.h"
+
+#include <string.h>
+
+static const struct fl_admin_operation *find_operation(const struct fl_workload *workload,
+                                                       const char *name) {
+    FL_EACH_IN(operation, &workload->section->admin)
+    if (strcmp(operation->name, name) == 0)
+        return operation;
+    return NULL;
+}
+
+static json_t *request_for(const struct fl_workload *workload,
+                           const struct fl_admin_operation *operation, int subject) {
+    return json_pack("{ss so*}", "f", operation->name, "subject",
+                     subject < 0 ? NULL : fl_client_describe_node(workload->target, subject));
+}
+
+static struct fl_admin_effect *effect_of(struct fl_workload *workload, const json_t *request) {
+    const struct fl_admin_operation *operation =
+        find_operation(workload, json_string_value(json_object_get(request, "f")));
+    const char *name =
+        json_string_value(json_object_get(json_object_get(request, "subject"), "name"));
+    int subject = name ? fl_target_find_node(workload->target, name) : -1;
+    FL_EACH_IN(effect, &workload->effects)
+    if (effect->operation == operation && effect->subject == subject)
+        return effect;
+    FL_PUSH(&workload->effects,
+            (struct fl_admin_effect){.operation = operation, .subject = subject});
+    return &workload->effects.items[workload->effects.count - 1];
+}
+
+void fl_admin_undone(struct fl_workload *workload, const json_t *request) {
+    const struct fl_admin_effect *undoing = effect_of(workload, request);
+    int index = undoing->operation - workload->section->admin.items;
+    FL_EACH_IN(effect, &workload->effects)
+    if (effect->operation->undo == index && effect->subject == undoing->subject)
+        effect->standing = false;
+}
+
+static void on_answer(struct fl_caller *caller, const struct fl_reply *reply) {
+    struct fl_admin_effect *effect = effect_of(caller->workload, caller->last);
+    effect->open--;
+    if (reply->outcome != FL_OP_FAIL)
+        effect->touched = effect->standing = true;
+    if (reply->outcome == FL_OP_INFO)
+        effect->doubtful = true;
+    if (reply->outcome == FL_OP_OK)
+        fl_admin_undone(caller->workload, caller->last);
+    fl_phase_resume(caller);
+}
+
+bool fl_workload_admin(struct fl_workload *workload, const char *name, int subject, int via) {
+    const struct fl_admin_operation *operation = find_operation(workload, name);
+    if (!operation || workload->trouble || (operation->has_subject && subject < 0))
+        return false;
+    for (size_t i = workload->clients; i < workload->caller_count; i++) {
+        struct fl_caller *caller = &workload->callers[i];
+        if (caller->node != via || caller->request)
+            continue;
+        json_t *request = request_for(workload, operation, operation->has_subject ? subject : -1);
+        effect_of(workload, request)->open++;
+        fl_caller_ask(caller, request, FL_UNRECORDED, on_answer);
+        return true;
+    }
+    return false;
+}
+
+/* Also what seems undone: an undo that overlapped its operation may have come first. */
+json_t *fl_admin_undoings(const struct fl_workload *workload) {
+    json_t *requests = json_array();
+    FL_EACH_IN(effect, &workload->effects)
+    if (effect->touched && effect->operation->undo >= 0)
+        json_array_append_new(requests,
+                              request_for(workload,
+                                          &workload->section->admin.items[effect->operation->undo],
+                                          effect->subject));
+    return requests;
+}
+
+bool fl_workload_taken_out(const struct fl_workload *workload, int node) {
+    FL_EACH_IN(effect, &workload->effects)
+    if (effect->operation->takes_out && effect->subject == node &&
+        (effect->open > 0 || effect->standing))
+        return true;
+    return false;
+}
+
+bool fl_workload_compares(const struct fl_workload *workload, int node) {
+    FL_EACH_IN(effect, &workload->effects)
+    if (effect->operation->takes_out && effect->subject == node && effect->doubtful)
+        return false;
+    return workload->section->compare && (workload->section->client.nodes >> node & 1) &&
+           !fl_workload_taken_out(workload, node);
+}

@@ -1,0 +1,113 @@
+/* driver.h: what the files of workload/ share. Nothing else includes it. */
+#ifndef FL_WORKLOAD_DRIVER_H
+#define FL_WORKLOAD_DRIVER_H
+
+#include "workload/channel.h"
+#include "workload/workload.h"
+
+struct fl_caller;
+typedef void fl_answered(struct fl_caller *caller, const struct fl_reply *reply);
+
+struct fl_caller_channel {
+    const struct fl_command_line *command;
+    struct fl_channel *channel;
+};
+
+/* A logical client: it lives beside one node, and has one operation open at a time. */
+struct fl_caller {
+    struct fl_workload *workload;
+    int number; /* Its index in `callers`, and its process in the history. */
+    int node, machine;
+    FL_VEC(struct fl_caller_channel) channels;
+
+    json_t *request; /* The open operation, or NULL. */
+    json_t *last;    /* The one before. */
+    size_t entry;    /* Its index in the history, or FL_OP_PENDING if it is not recorded. */
+    fl_answered *answered;
+
+    uint64_t epoch;    /* Of the phase for which it last asked. */
+    uint64_t alarm;    /* Only the latest pause wakes it. */
+    unsigned failures; /* In this phase. */
+    bool satisfied;    /* It has found its node ready, or has begun to await its turns. */
+    char *last_error;  /* Of its last operation, or NULL. */
+    int64_t turn;
+    json_t *outcome; /* Its last generated operation with the answer, for a user's generator. */
+    char *state;     /* Of its node. */
+};
+
+/* What one administrative operation has done to one subject. */
+struct fl_admin_effect {
+    const struct fl_admin_operation *operation;
+    int subject;
+    unsigned open;
+    bool touched;  /* It did not surely fail every time. */
+    bool standing; /* No undo has succeeded since. */
+    bool doubtful; /* Its outcome was once unknown, so it may take effect at any time. */
+};
+
+struct fl_workload {
+    const struct fl_target *target;
+    const struct fl_workload_section *section;
+    struct fl_sim *sim;
+    struct fl_workload_listener listener;
+
+    /* First the clients, which go round the `sides` (the nodes that have clients) in order; then an
+     * administrator for each side. */
+    struct fl_caller *callers;
+    size_t caller_count, clients, sides;
+    int first_machine; /* The sides' machines follow each other. */
+
+    enum fl_workload_phase phase;
+    uint64_t epoch; /* Counts the phases that were begun. */
+    bool complete;
+    char *trouble, *waiting_for;
+
+    /* Operations that must each succeed in turn, through one side after another. */
+    json_t *errands;
+    size_t errand, errand_side;
+
+    uint64_t seed;
+    int64_t origin;
+    struct fl_history history;
+    json_t *latest;                        /* For each key, the last value seen. */
+    struct fl_channel *generator;          /* The user's, once it has been asked. */
+    FL_VEC(struct fl_caller *) generating; /* Those who wait for it, in order. */
+    FL_VEC(struct fl_admin_effect) effects;
+};
+
+/* ---- caller.c ---- */
+
+enum fl_recording { FL_UNRECORDED, FL_RECORDED, FL_RECORDED_FINAL };
+
+/* From an action, for a caller with nothing open. Takes over `operation`. */
+void fl_caller_ask(struct fl_caller *caller, json_t *operation, enum fl_recording recording,
+                   fl_answered *answered);
+void fl_caller_free(struct fl_caller *caller);
+
+/* ---- workload.c ---- */
+
+/* Ends the workload because of one of its programs. The first trouble is kept. */
+void fl_workload_give_up(struct fl_workload *workload, const char *format, ...) FL_PRINTF(2);
+
+/* ---- phases.c ---- */
+
+/* As fl_caller_ask. The answer goes to the phase, if that is still the same and not complete. */
+void fl_phase_ask(struct fl_caller *caller, json_t *operation, enum fl_recording recording);
+/* Lets the present phase give work to the caller, now or at that time, if it is idle then. */
+void fl_phase_resume(struct fl_caller *caller);
+void fl_phase_resume_at(struct fl_caller *caller, int64_t time);
+
+/* ---- traffic.c: FL_WORKLOAD_GENERATE ---- */
+
+void fl_traffic_begin(struct fl_workload *workload);
+void fl_traffic_resume(struct fl_caller *caller);
+void fl_traffic_answered(struct fl_caller *caller, const struct fl_reply *reply);
+
+/* ---- admin.c ---- */
+
+/* The operations that undo all that may have had an effect, as a new array. */
+json_t *fl_admin_undoings(const struct fl_workload *workload);
+/* Takes note that `request`, one of those, has succeeded. */
+void fl_admin_undone(struct fl_workload *workload, const json_t *request);
+
+#endif

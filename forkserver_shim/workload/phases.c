@@ -1,0 +1,243 @@
+/* phases.c: what each phase asks of the clients, and when it is complete. */
+#include "workload/driver.h"
+#include "workload/generator.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The pause before another try. It doubles a few times, because each try costs real time. */
+#define RETRY_NS (25 * FL_MS)
+enum { RETRY_DOUBLINGS = 3 };
+
+static void finish(struct fl_workload *workload) {
+    workload->complete = true;
+    fl_sim_stop(workload->sim);
+}
+
+static void retry(struct fl_caller *caller) {
+    int64_t pause = RETRY_NS << FL_MIN(caller->failures, RETRY_DOUBLINGS);
+    caller->failures++;
+    fl_phase_resume_at(caller, fl_sim_now(caller->workload->sim) + pause);
+}
+
+/* The first client beside each node acts for it. */
+static bool acts_for_node(const struct fl_caller *caller) {
+    return (size_t)caller->number < caller->workload->sides;
+}
+
+static void resume_all(struct fl_workload *workload) {
+    for (size_t i = 0; i < workload->caller_count; i++)
+        fl_phase_resume(&workload->callers[i]);
+}
+
+/* ---- Errands ---- */
+
+static json_t *present_errand(const struct fl_workload *workload) {
+    return json_array_get(workload->errands, workload->errand);
+}
+
+static void run_errand(struct fl_caller *caller) {
+    struct fl_workload *workload = caller->workload;
+    if (!present_errand(workload))
+        finish(workload);
+    else if ((size_t)caller->number == workload->errand_side)
+        fl_phase_ask(caller, json_incref(present_errand(workload)),
+                     workload->phase == FL_WORKLOAD_READ_BACK ? FL_RECORDED_FINAL : FL_UNRECORDED);
+}
+
+static void errand_answered(struct fl_caller *caller, const struct fl_reply *reply) {
+    struct fl_workload *workload = caller->workload;
+    workload->errand_side = (workload->errand_side + 1) % workload->sides;
+    if (reply->outcome != FL_OP_OK) {
+        retry(&workload->callers[workload->errand_side]);
+        return;
+    }
+    if (workload->phase == FL_WORKLOAD_RESTORE)
+        fl_admin_undone(workload, caller->last);
+    workload->errand++;
+    resume_all(workload);
+}
+
+static void begin_restore(struct fl_workload *workload) {
+    workload->errands = fl_admin_undoings(workload);
+}
+
+static void begin_read_back(struct fl_workload *workload) {
+    const struct fl_workload_section *section = workload->section;
+    workload->errands =
+        section->custom ? json_array() : fl_generate_final_reads(section, &workload->history);
+    json_array_extend(workload->errands, section->final);
+}
+
+/* ---- Set-up and readiness ---- */
+
+static void ask_if_ready(struct fl_caller *caller) {
+    const struct fl_workload_section *section = caller->workload->section;
+    fl_phase_ask(caller,
+                 section->ready ? json_incref(section->ready) : fl_generate_read(section, NULL),
+                 FL_UNRECORDED);
+}
+
+static void begin_prepare(struct fl_workload *workload) {
+    workload->errands = json_incref(workload->section->setup);
+}
+
+static void prepare(struct fl_caller *caller) {
+    struct fl_workload *workload = caller->workload;
+    if (present_errand(workload))
+        run_errand(caller);
+    else if (workload->section->ready_nodes == FL_READY_NONE)
+        finish(workload);
+    else if (acts_for_node(caller) && !caller->satisfied)
+        ask_if_ready(caller);
+}
+
+static void prepare_answered(struct fl_caller *caller, const struct fl_reply *reply) {
+    struct fl_workload *workload = caller->workload;
+    if (present_errand(workload)) {
+        errand_answered(caller, reply);
+        return;
+    }
+    if (reply->outcome != FL_OP_OK) {
+        retry(caller);
+        return;
+    }
+    caller->satisfied = true;
+    for (size_t i = 0; i < workload->sides; i++)
+        if (workload->section->ready_nodes == FL_READY_ALL && !workload->callers[i].satisfied)
+            return;
+    finish(workload);
+}
+
+/* ---- The end of a run ---- */
+
+static void drain(struct fl_caller *caller) {
+    struct fl_workload *workload = caller->workload;
+    for (size_t i = 0; i < workload->caller_count; i++)
+        if (workload->callers[i].request)
+            return;
+    finish(workload);
+}
+
+static void recover(struct fl_caller *caller) {
+    struct fl_workload *workload = caller->workload;
+    if (!acts_for_node(caller))
+        return;
+    /* Our values could clash with those of a user's generator. */
+    if (workload->section->generator) {
+        ask_if_ready(caller);
+        return;
+    }
+    struct fl_turn turn = {workload->seed, caller->number, caller->turn++};
+    fl_phase_ask(caller, fl_generate_write(workload->section, turn), FL_RECORDED);
+}
+
+static void recover_answered(struct fl_caller *caller, const struct fl_reply *reply) {
+    if (reply->outcome == FL_OP_OK)
+        finish(caller->workload);
+    else
+        retry(caller);
+}
+
+static bool states_agree(const struct fl_workload *workload) {
+    const char *first = NULL;
+    for (const struct fl_caller *caller = workload->callers; acts_for_node(caller); caller++) {
+        if (!fl_workload_compares(workload, caller->node))
+            continue;
+        if (!caller->state || (first && strcmp(first, caller->state) != 0))
+            return false;
+        first = caller->state;
+    }
+    return true;
+}
+
+static void compare(struct fl_caller *caller) {
+    if (states_agree(caller->workload))
+        finish(caller->workload);
+    else if (acts_for_node(caller) && fl_workload_compares(caller->workload, caller->node))
+        fl_phase_ask(caller, json_pack("{ss}", "f", "state"), FL_UNRECORDED);
+}
+
+static void compare_answered(struct fl_caller *caller, const struct fl_reply *reply) {
+    free(caller->state);
+    caller->state = reply->outcome != FL_OP_OK
+                        ? NULL
+                        : json_dumps(reply->value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS);
+    if (states_agree(caller->workload))
+        finish(caller->workload);
+    else
+        retry(caller);
+}
+
+/* ---- Dispatch ---- */
+
+static const struct phase {
+    void (*begin)(struct fl_workload *workload); /* May be NULL. */
+    void (*resume)(struct fl_caller *caller);    /* The caller is idle. */
+    fl_answered *answered;
+} phases[] = {
+    [FL_WORKLOAD_PREPARE] = {begin_prepare, prepare, prepare_answered},
+    [FL_WORKLOAD_GENERATE] = {fl_traffic_begin, fl_traffic_resume, fl_traffic_answered},
+    [FL_WORKLOAD_DRAIN] = {NULL, drain, NULL},
+    [FL_WORKLOAD_RESTORE] = {begin_restore, run_errand, errand_answered},
+    [FL_WORKLOAD_RECOVER] = {NULL, recover, recover_answered},
+    [FL_WORKLOAD_READ_BACK] = {begin_read_back, run_errand, errand_answered},
+    [FL_WORKLOAD_COMPARE] = {NULL, compare, compare_answered},
+};
+
+static bool is_over(const struct fl_workload *workload) {
+    return workload->complete || workload->trouble;
+}
+
+static void on_answer(struct fl_caller *caller, const struct fl_reply *reply) {
+    struct fl_workload *workload = caller->workload;
+    if (caller->epoch != workload->epoch)
+        fl_phase_resume(caller);
+    else if (!is_over(workload))
+        phases[workload->phase].answered(caller, reply);
+}
+
+void fl_phase_ask(struct fl_caller *caller, json_t *operation, enum fl_recording recording) {
+    caller->epoch = caller->workload->epoch;
+    fl_caller_ask(caller, operation, recording, on_answer);
+}
+
+void fl_phase_resume(struct fl_caller *caller) {
+    caller->alarm++;
+    if (!caller->request && !is_over(caller->workload))
+        phases[caller->workload->phase].resume(caller);
+}
+
+static void on_alarm(void *context, uint64_t alarm) {
+    struct fl_caller *caller = context;
+    if (alarm == caller->alarm)
+        fl_phase_resume(caller);
+}
+
+void fl_phase_resume_at(struct fl_caller *caller, int64_t time) {
+    fl_sim_at(caller->workload->sim, time, on_alarm, caller, ++caller->alarm);
+}
+
+static void finish_without_clients(void *context, uint64_t unused) {
+    (void)unused;
+    finish(context);
+}
+
+void fl_workload_begin(struct fl_workload *workload, enum fl_workload_phase phase) {
+    workload->phase = phase;
+    workload->epoch++;
+    workload->complete = false;
+    json_decref(workload->errands);
+    workload->errands = NULL;
+    workload->errand = workload->errand_side = 0;
+    if (workload->caller_count == 0 && phase != FL_WORKLOAD_GENERATE)
+        fl_sim_at(workload->sim, fl_sim_now(workload->sim), finish_without_clients, workload, 0);
+    else if (phases[phase].begin)
+        phases[phase].begin(workload);
+    for (size_t i = 0; i < workload->caller_count; i++) {
+        struct fl_caller *caller = &workload->callers[i];
+        caller->failures = 0;
+        caller->satisfied = false;
+        fl_phase_resume_at(caller, fl_sim_now(workload->sim));
+    }
+}

@@ -1,0 +1,19 @@
+/* reply.h: a line that a client program printed in answer to a request. */
+#ifndef FL_WORKLOAD_REPLY_H
+#define FL_WORKLOAD_REPLY_H
+
+#include "history/history.h"
+#include "proto/base/error.h"
+
+struct fl_reply {
+    enum fl_op_outcome outcome;
+    json_t *value;     /* NULL if it has none. */
+    const char *error; /* Likewise. */
+};
+
+/* Reads the answer to the request numbered `id`. Returns the JSON that `reply` points into, for the
+ * caller to release, or NULL with what is wrong. */
+json_t *fl_reply_parse(const char *line, size_t size, int64_t id, struct fl_reply *reply,
+                       struct fl_error *err);
+
+#endif

@@ -1,0 +1,154 @@
+#include "workload/driver.h"
+#include "workload/generator.h"
+
+#include "proto/base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static int add_machine(const struct fl_workload *workload, int node) {
+    char *name = fl_format("client-%s", workload->target->nodes.items[node].name);
+    struct fl_machine_spec spec = {.name = name, .beside = node};
+    int machine = fl_sim_add_machine(workload->sim, &spec);
+    if (workload->listener.machine)
+        workload->listener.machine(workload->listener.context, name);
+    free(name);
+    return machine;
+}
+
+struct fl_workload *fl_workload_create(const struct fl_target *target, struct fl_sim *sim,
+                                       struct fl_workload_listener listener) {
+    struct fl_workload *workload = fl_alloc(sizeof *workload);
+    *workload = (struct fl_workload){
+        .target = target,
+        .section = &target->workload,
+        .sim = sim,
+        .listener = listener,
+        .clients = fl_turn_clients(&target->workload),
+        .sides = __builtin_popcountll(target->workload.client.nodes),
+        .latest = json_object(),
+    };
+    workload->caller_count = workload->clients + workload->sides;
+    workload->callers = fl_alloc(workload->caller_count * sizeof *workload->callers);
+
+    uint64_t nodes = target->workload.client.nodes;
+    for (size_t i = 0; i < workload->caller_count; i++) {
+        struct fl_caller *caller = &workload->callers[i];
+        *caller = (struct fl_caller){.workload = workload, .number = i};
+        if (i < workload->sides) {
+            caller->node = __builtin_ctzll(nodes);
+            caller->machine = add_machine(workload, caller->node);
+            nodes &= nodes - 1;
+        } else {
+            caller->node = workload->callers[i - workload->sides].node;
+            caller->machine = workload->callers[i - workload->sides].machine;
+        }
+    }
+    workload->first_machine = workload->sides > 0 ? workload->callers[0].machine : 0;
+    return workload;
+}
+
+void fl_workload_destroy(struct fl_workload *workload) {
+    if (!workload)
+        return;
+    for (size_t i = 0; i < workload->caller_count; i++)
+        fl_caller_free(&workload->callers[i]);
+    if (workload->generator)
+        fl_channel_destroy(workload->generator);
+    fl_history_free(&workload->history);
+    json_decref(workload->errands);
+    json_decref(workload->latest);
+    free(workload->callers);
+    free(workload->generating.items);
+    free(workload->effects.items);
+    free(workload->trouble);
+    free(workload->waiting_for);
+    free(workload);
+}
+
+/* The first caller on that machine, or `caller_count`. The others follow at steps of `sides`. */
+static size_t first_caller_on(const struct fl_workload *workload, int machine) {
+    size_t side = machine - workload->first_machine;
+    return side < workload->sides ? side : workload->caller_count;
+}
+
+bool fl_workload_output(struct fl_workload *workload, int machine, int job, int stream,
+                        const char *bytes, size_t size) {
+    size_t first = first_caller_on(workload, machine);
+    for (size_t i = first; i < workload->caller_count; i += workload->sides)
+        FL_EACH (known, &workload->callers[i].channels)
+            fl_channel_output(known->channel, job, stream, bytes, size);
+    if (workload->generator)
+        fl_channel_output(workload->generator, job, stream, bytes, size);
+    return first < workload->caller_count;
+}
+
+bool fl_workload_exited(struct fl_workload *workload, const struct fl_sim_exit *exit) {
+    size_t first = first_caller_on(workload, exit->machine);
+    for (size_t i = first; i < workload->caller_count; i += workload->sides)
+        FL_EACH (known, &workload->callers[i].channels)
+            fl_channel_exited(known->channel, exit);
+    if (workload->generator)
+        fl_channel_exited(workload->generator, exit);
+    return first < workload->caller_count;
+}
+
+void fl_workload_give_up(struct fl_workload *workload, const char *format, ...) {
+    if (workload->trouble)
+        return;
+    char text[8192];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    workload->trouble = fl_text_printable(text);
+    fl_sim_stop(workload->sim);
+}
+
+const char *fl_workload_trouble(const struct fl_workload *workload) {
+    return workload->trouble;
+}
+
+bool fl_workload_complete(const struct fl_workload *workload) {
+    return workload->complete && !workload->trouble;
+}
+
+static void describe_attempt(const struct fl_caller *caller, struct fl_buffer *text) {
+    const json_t *operation = caller->request ? caller->request : caller->last;
+    fl_buffer_printf(text, "%s`%s` through %s", text->size > 0 ? "; " : "",
+                     json_string_value(json_object_get(operation, "f")),
+                     caller->workload->target->nodes.items[caller->node].name);
+    if (caller->last_error)
+        fl_buffer_printf(text, ": %s", caller->last_error);
+    else if (caller->request)
+        fl_buffer_printf(text, ": no answer yet");
+}
+
+const char *fl_workload_waiting_for(struct fl_workload *workload) {
+    struct fl_buffer text = {0};
+    for (size_t i = 0; i < workload->caller_count; i++) {
+        const struct fl_caller *caller = &workload->callers[i];
+        if (caller->request || (caller->epoch == workload->epoch && !caller->satisfied))
+            describe_attempt(caller, &text);
+    }
+    free(workload->waiting_for);
+    workload->waiting_for = fl_text_printable(text.size > 0 ? text.data : "nothing");
+    fl_buffer_free(&text);
+    return workload->waiting_for;
+}
+
+void fl_workload_reseed(struct fl_workload *workload, uint64_t seed) {
+    workload->seed = seed;
+}
+
+const struct fl_history *fl_workload_history(const struct fl_workload *workload) {
+    return &workload->history;
+}
+
+const char *fl_workload_state(const struct fl_workload *workload, int node) {
+    for (size_t i = 0; i < workload->sides; i++)
+        if (workload->callers[i].node == node)
+            return workload->callers[i].state;
+    return NULL;
+}
