@@ -1,5 +1,5 @@
 # faultline finds bin/, targets/ and packages/ beside itself.
-all: $(BUILD)/targets
+all $(BUILD)/test/unit: | $(BUILD)/targets
 
 $(BUILD)/targets:
 	@mkdir -p $(BUILD)/bin
