@@ -164,6 +164,10 @@ void fl_timeline_finish(struct fl_timeline *timeline, int64_t now) {
 
 /* ---- Reading ---- */
 
+const struct fl_target *fl_timeline_target(const struct fl_timeline *timeline) {
+    return timeline->target;
+}
+
 const struct fl_event *fl_timeline_events(const struct fl_timeline *timeline, size_t *count) {
     *count = timeline->events.count;
     return timeline->events.items;

@@ -62,6 +62,8 @@ void fl_timeline_finish(struct fl_timeline *timeline, int64_t now);
 
 /* ---- Reading ---- */
 
+const struct fl_target *fl_timeline_target(const struct fl_timeline *timeline);
+
 /* The array moves when an event is added. */
 const struct fl_event *fl_timeline_events(const struct fl_timeline *timeline, size_t *count);
 /* The index of the first event since fl_timeline_ready, and its time; both 0 before that call. */
