@@ -45,6 +45,7 @@ static int connect_in_time(struct fl_connection *connection, const struct fl_cal
     if (connection->fd < 0)
         return errno;
     connection->open = true;
+    connection->openings++;
     if (connect(connection->fd, (const struct sockaddr *)&peer, sizeof peer) == 0)
         return 0;
     int error = errno == EINPROGRESS ? wait_for(connection, POLLOUT, call) : errno;

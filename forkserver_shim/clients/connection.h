@@ -14,6 +14,7 @@ struct fl_connection {
     int port;
 
     bool open;
+    unsigned openings; /* For protocols that greet on each new connection. */
     int fd;
     int64_t used_ms;
     struct fl_buffer input;

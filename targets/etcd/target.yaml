@@ -1,0 +1,79 @@
+# Debian's etcd, through its JSON gateway.
+version: 1
+name: etcd
+
+parameters:
+  binary: {default: "${packages}/usr/bin/etcd", path: true}
+  nodes: {default: 3, min: 1, max: 25}
+  # A member answers serializable reads from its own state, so they can be stale.
+  reads: {default: linearizable, choices: [linearizable, serializable]}
+  workload: {default: register, choices: [register, append]}
+  snapshot_count: {default: 50, min: 1}   # Entries between snapshots.
+
+lists:
+  members: {each: "${name}=http://${address}:${port.peer}", join: ","}
+
+nodes:
+  member:
+    count: ${nodes}
+    ports: {client: 2379, peer: 2380}
+    command: ${binary}
+    env:
+      ETCD_NAME: ${name}
+      ETCD_DATA_DIR: ${data}/etcd
+      ETCD_LISTEN_CLIENT_URLS: http://${address}:${port.client}
+      ETCD_ADVERTISE_CLIENT_URLS: http://${address}:${port.client}
+      ETCD_LISTEN_PEER_URLS: http://${address}:${port.peer}
+      ETCD_INITIAL_ADVERTISE_PEER_URLS: http://${address}:${port.peer}
+      ETCD_INITIAL_CLUSTER: ${members}
+      ETCD_SNAPSHOT_COUNT: ${snapshot_count}
+
+workload:
+  kind: ${workload}
+  ready: {f: write, key: ready, value: 0}
+
+client:
+  protocol: http
+  port: client
+  operations:
+    read:
+      send: POST /v3/kv/range
+      body:
+        if: reads == serializable
+        then: '{"key": "${key|base64}", "serializable": true}'
+        else: '{"key": "${key|base64}"}'
+      ok: ['^200 .*"value":"(?<value>[^"]*)"', '^200 \{"header":\{[^}]*\}\}']
+      returns: base64
+    write:
+      send: POST /v3/kv/put
+      body: '{"key": "${key|base64}", "value": "${value|base64}"}'
+      ok: ^200
+    cas:
+      send: POST /v3/kv/txn
+      body: >
+        {"compare": [{"key": "${key|base64}", "target": "VALUE", "value": "${old|base64}"}],
+         "success": [{"requestPut": {"key": "${key|base64}", "value": "${new|base64}"}}]}
+      ok: '^200 .*"succeeded":true'
+      fail: ^200
+    txn:
+      command: ${bin}/etcd-txn ${address} ${port.client} ${reads}
+    state:
+      send: POST /v3/kv/range
+      body: '{"key": "AA==", "range_end": "AA==", "serializable": true}'
+      ok: ['^200 .*"kvs":(?<value>\[.*\])', ^200]
+      returns: json
+    compact:
+      steps:
+        - send: POST /v3/kv/range
+          body: '{"key": "AA==", "serializable": true}'
+          ok: '^200 .*"revision":"(?<revision>\d+)"'
+        - send: POST /v3/kv/compaction
+          body: '{"revision": "${revision}"}'
+          ok: [^200, has been compacted]
+    defragment: {send: POST /v3/maintenance/defragment, body: '{}', ok: ^200}
+  # A proposal that etcd has given up on may still be committed.
+  info: '^[45]\d\d '
+
+admin:
+  compact: {}
+  defragment: {}

@@ -1,0 +1,4 @@
+all: $(BUILD)/bin/nats-client
+
+$(BUILD)/bin/nats-client: $(call client_objects,$(wildcard targets/nats/*.c)) $(CLIENT_LIBRARY)
+	$(LINK_CLIENT)
