@@ -33,8 +33,8 @@ static const struct form {
 } forms[] = {
     [FL_QUANTITY_NONE] = {"nothing", "", no_units, 0, 0},
     [FL_QUANTITY_SEED] = {"a seed", "7", no_units, 0, UINT64_MAX},
-    [FL_QUANTITY_TIME] = {"a time", "4500ms", time_units, 0, 3600 * SECOND},
-    [FL_QUANTITY_DURATION] = {"a duration", "200ms", time_units, 1, 3600 * SECOND},
+    [FL_QUANTITY_TIME] = {"a time", "4500ms", time_units, 0, FL_TIME_US_MAX},
+    [FL_QUANTITY_DURATION] = {"a duration", "200ms", time_units, 1, FL_TIME_US_MAX},
     [FL_QUANTITY_OFFSET] = {"a clock offset", "-30s", time_units, -3650 * DAY, 3650 * DAY},
     [FL_QUANTITY_RATE] = {"a rate", "10kB/s", rate_units, 1, 1000000000},
     [FL_QUANTITY_PERCENT] = {"a percentage", "30%", percent_units, 1, 100},

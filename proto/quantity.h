@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define FL_TIME_US_MAX INT64_C(3600000000) /* One hour. */
+
 enum fl_quantity {
     FL_QUANTITY_NONE,
     FL_QUANTITY_SEED,     /* Any 64 bits. */

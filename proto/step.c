@@ -40,12 +40,12 @@ static const struct fl_kind_info kinds[FL_STEP_KINDS_END] = {
     [FL_STEP_UDP_REORDER] = {ON_DATAGRAMS("udp-reorder")},
     [FL_STEP_HEAL] = {UNDO("heal")},
 
-    [FL_STEP_KILL] = {ON_NODES("kill", "process"), .undo = FL_STEP_RESTART},
-    [FL_STEP_STOP] = {ON_NODES("stop", "process"), .undo = FL_STEP_RESTART},
+    [FL_STEP_KILL] = {ON_NODES("kill", "process"), .undo = FL_STEP_RESTART, .takes_out = true},
+    [FL_STEP_STOP] = {ON_NODES("stop", "process"), .undo = FL_STEP_RESTART, .takes_out = true},
     [FL_STEP_RESTART] = {UNDO("restart")},
-    [FL_STEP_PAUSE] = {ON_NODES("pause", "process"), .undo = FL_STEP_RESUME},
+    [FL_STEP_PAUSE] = {ON_NODES("pause", "process"), .undo = FL_STEP_RESUME, .takes_out = true},
     [FL_STEP_RESUME] = {UNDO("resume")},
-    [FL_STEP_WIPE] = {ON_NODES("wipe", NULL)},
+    [FL_STEP_WIPE] = {ON_NODES("wipe", NULL), .takes_out = true},
 
     [FL_STEP_CLOCK_JUMP] = {ON_NODES("clock-jump", "clock"), .value = FL_QUANTITY_OFFSET,
                             .undo = FL_STEP_CLOCK_RESET},
@@ -54,11 +54,12 @@ static const struct fl_kind_info kinds[FL_STEP_KINDS_END] = {
     [FL_STEP_CLOCK_RESET] = {UNDO("clock-reset")},
 
     [FL_STEP_DISK_SLOW] = {ON_DISKS("disk-slow"), .value = FL_QUANTITY_DURATION},
-    [FL_STEP_DISK_STALL] = {ON_DISKS("disk-stall")},
-    [FL_STEP_DISK_ERROR] = {ON_DISKS("disk-error"), COUNTED},
-    [FL_STEP_DISK_FULL] = {ON_DISKS("disk-full"), COUNTED},
+    [FL_STEP_DISK_STALL] = {ON_DISKS("disk-stall"), .takes_out = true},
+    [FL_STEP_DISK_ERROR] = {ON_DISKS("disk-error"), COUNTED, .takes_out = true},
+    [FL_STEP_DISK_FULL] = {ON_DISKS("disk-full"), COUNTED, .takes_out = true},
     [FL_STEP_DISK_HEAL] = {UNDO("disk-heal")},
-    [FL_STEP_POWER_LOSS] = {ON_NODES("power-loss", "disk"), SEEDED, .undo = FL_STEP_RESTART},
+    [FL_STEP_POWER_LOSS] = {ON_NODES("power-loss", "disk"), SEEDED, .undo = FL_STEP_RESTART,
+                            .takes_out = true},
     [FL_STEP_BIT_FLIP] = {ON_NODES("bit-flip", NULL), SEEDED},
     [FL_STEP_TRUNCATE] = {ON_NODES("truncate", NULL), SEEDED},
 };
@@ -84,6 +85,21 @@ enum fl_kind fl_kind_named(const char *name) {
 
 bool fl_kind_is_fault(enum fl_kind kind) {
     return kind != FL_STEP_SEED && !kinds[kind].is_undo;
+}
+
+uint64_t fl_faults_named(const char *word) {
+    uint64_t set = 0;
+    for (enum fl_kind kind = FL_STEP_SEED; kind < FL_STEP_KINDS_END; kind++) {
+        const char *family = kinds[kind].family;
+        if (fl_kind_is_fault(kind) &&
+            (strcasecmp(word, kinds[kind].name) == 0 || (family && strcasecmp(word, family) == 0)))
+            set |= FL_KIND_BIT(kind);
+    }
+    return set;
+}
+
+uint64_t fl_default_faults(void) {
+    return fl_faults_named("network") | fl_faults_named("process") | fl_faults_named("admin");
 }
 
 void fl_kind_names(uint64_t set, struct fl_names *names) {

@@ -75,6 +75,7 @@ struct fl_kind_info {
     const char *value_word; /* If set, the value is optional, 0 when absent, and follows this. */
     enum fl_kind undo;      /* 0 if nothing undoes it. */
     bool is_undo;
+    bool takes_out; /* Its victims count as out of service. */
 };
 
 /* NULL for a number that this version does not know. */
@@ -84,6 +85,10 @@ enum fl_kind fl_kind_named(const char *name);
 /* False for seeds and undoing, which need no permission from the target. */
 bool fl_kind_is_fault(enum fl_kind kind);
 
+/* The set that the name of a fault or of a family stands for, in any letter case, or 0. */
+uint64_t fl_faults_named(const char *word);
+/* The set that a target allows unless it says otherwise. */
+uint64_t fl_default_faults(void);
 /* Appends the name of each kind in the set. */
 void fl_kind_names(uint64_t set, struct fl_names *names);
 

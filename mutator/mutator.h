@@ -1,0 +1,34 @@
+/* mutator.h: the entry points that AFL++ looks up in a custom mutator, from 4.04c on.
+ * Output buffers belong to the mutator, and last until its next call. */
+#ifndef FL_MUTATOR_MUTATOR_H
+#define FL_MUTATOR_MUTATOR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(default)
+
+struct fl_mutator;
+
+/* All that the mutator does follows from `seed` and its inputs. `afl` is not used. */
+struct fl_mutator *afl_custom_init(void *afl, unsigned seed);
+void afl_custom_deinit(struct fl_mutator *mutator);
+
+/* How many mutants to make each time that AFL picks an entry. */
+uint32_t afl_custom_fuzz_count(struct fl_mutator *mutator, const uint8_t *bytes, size_t size);
+/* Gives a valid schedule whatever the bytes are, or 0 bytes if none fits in `max_size`.
+ * `other` may be NULL. */
+size_t afl_custom_fuzz(struct fl_mutator *mutator, const uint8_t *bytes, size_t size, uint8_t **out,
+                       const uint8_t *other, size_t other_size, size_t max_size);
+/* The mutations behind the last output, such as "retime+swap". */
+const char *afl_custom_describe(struct fl_mutator *mutator, size_t max_length);
+
+/* Trimming removes one step at a time, until no single step can go. The first call returns the
+ * number of rounds, and the last how many are done. */
+int32_t afl_custom_init_trim(struct fl_mutator *mutator, const uint8_t *bytes, size_t size);
+size_t afl_custom_trim(struct fl_mutator *mutator, uint8_t **out);
+int32_t afl_custom_post_trim(struct fl_mutator *mutator, unsigned char kept);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,90 @@
+#include "proto/generate.h"
+
+#include "proto/selector.h"
+
+enum { EPISODES_MAX = 4 };
+
+static bool is_stable(const char *selector) {
+    return !fl_selector_mentions(selector, FL_SELECT_TRIGGER) &&
+           !fl_selector_mentions(selector, FL_SELECT_PREVIOUS);
+}
+
+/* An operation on a member is undone, if at all, by another one on the same member. */
+static void add_counter_operation(const struct fl_generator *generator, const struct fl_step *first,
+                                  uint32_t time_us) {
+    struct fl_step second = fl_draw_step(generator, FL_STEP_ADMIN, time_us);
+    if (!first->victim || !second.victim || second.name == first->name || !is_stable(first->victim))
+        return;
+    second.victim = first->victim;
+    fl_schedule_add(generator->schedule, second);
+}
+
+/* A fault that would outlast the workload is left to the end of the run, which undoes all. */
+static void add_with_undoing(const struct fl_generator *generator, struct fl_step fault) {
+    if (fl_rng_one_in(generator->rng, 6))
+        fl_draw_trigger(generator, &fault);
+    fl_schedule_add(generator->schedule, fault);
+
+    uint64_t end = (uint64_t)fault.time_us + fl_draw_span(generator);
+    if (end >= generator->profile->duration_us)
+        return;
+    struct fl_step undoing = {.kind = fl_kind_info(fault.kind)->undo, .time_us = end};
+    if (is_stable(fault.victim) && fault.kind != FL_STEP_BRIDGE && fl_rng_one_in(generator->rng, 2))
+        undoing.victim = fault.victim;
+    if (undoing.kind)
+        fl_schedule_add(generator->schedule, undoing);
+    else if (fault.kind == FL_STEP_ADMIN)
+        add_counter_operation(generator, &fault, undoing.time_us);
+}
+
+bool fl_generate_fault(const struct fl_generator *generator, uint32_t time_us) {
+    enum fl_kind kind = fl_draw_kind(generator);
+    if (kind)
+        add_with_undoing(generator, fl_draw_step(generator, kind, time_us));
+    return kind != 0;
+}
+
+/* A second fault of the same family mostly hides or repeats the first. */
+static enum fl_kind draw_other_kind(const struct fl_generator *generator, enum fl_kind first) {
+    enum fl_kind kind = fl_draw_kind(generator);
+    bool alike = kind && fl_kind_info(kind)->undo == fl_kind_info(first)->undo;
+    return alike ? fl_draw_kind(generator) : kind;
+}
+
+bool fl_generate_sequel(const struct fl_generator *generator, struct fl_step first) {
+    enum fl_kind kind = draw_other_kind(generator, first.kind);
+    if (!kind)
+        return false;
+    uint32_t time_us = fl_clamp_time(generator, (int64_t)first.time_us + fl_draw_moment(generator));
+    struct fl_step sequel = fl_draw_step(generator, kind, time_us);
+    if (first.kind != FL_STEP_ADMIN && kind != FL_STEP_ADMIN && sequel.victim &&
+        fl_rng_one_in(generator->rng, 2))
+        sequel.victim = FL_SELECT_PREVIOUS;
+    add_with_undoing(generator, sequel);
+    return true;
+}
+
+bool fl_generate_episode(const struct fl_generator *generator, uint32_t time_us) {
+    size_t start = generator->schedule->steps.count;
+    if (!fl_generate_fault(generator, time_us))
+        return false;
+    size_t end = generator->schedule->steps.count;
+    if (!fl_rng_one_in(generator->rng, 3))
+        fl_generate_sequel(generator, generator->schedule->steps.items[start]);
+    /* Recovery is as delicate as failure, so this one may follow the undoing instead. */
+    if (fl_rng_one_in(generator->rng, 3))
+        fl_generate_sequel(generator, generator->schedule->steps.items[end - 1]);
+    return true;
+}
+
+void fl_generate_schedule(const struct fl_generator *generator) {
+    fl_schedule_add(generator->schedule, fl_draw_step(generator, FL_STEP_SEED, 0));
+    /* Each episode starts in a slot of its own, so that the cluster often recovers in between. */
+    uint64_t episodes = fl_rng_between(generator->rng, 1, EPISODES_MAX);
+    for (uint64_t episode = 0; episode < episodes; episode++) {
+        uint64_t slot_us = episode * generator->profile->duration_us;
+        uint64_t time_ms = (slot_us + fl_draw_time(generator) / 2) / episodes / 1000;
+        fl_generate_episode(generator, time_ms * 1000);
+    }
+    fl_schedule_sort(generator->schedule);
+}

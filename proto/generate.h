@@ -1,0 +1,50 @@
+/* generate.h: random steps for a profile, shared by `faultline seeds` and the mutator.
+ *
+ * Bugs tend to need a few related steps close together, so the unit is the episode: a fault,
+ * perhaps one or two more steps soon after and often on the same victim, and their undoing.
+ * Times scale with the profile's duration. */
+#ifndef FL_PROTO_GENERATE_H
+#define FL_PROTO_GENERATE_H
+
+#include "proto/base/rng.h"
+#include "proto/schedule.h"
+
+struct fl_generator {
+    struct fl_schedule *schedule;     /* Takes the steps, and owns the names that are returned. */
+    const struct fl_profile *profile; /* Has nodes and a duration. */
+    struct fl_rng *rng;
+};
+
+/* ---- draw.c: the parts of a step ---- */
+
+/* A moment in the workload, early enough for a fault to have consequences. */
+uint32_t fl_draw_time(const struct fl_generator *generator);
+/* A short while: from a message's round trip to about an election timeout. */
+uint32_t fl_draw_moment(const struct fl_generator *generator);
+/* How long a fault lasts: mostly long enough for the cluster to react. */
+uint32_t fl_draw_span(const struct fl_generator *generator);
+/* Keeps a time within the workload. */
+uint32_t fl_clamp_time(const struct fl_generator *generator, int64_t time_us);
+
+/* A kind of fault that the profile allows, or 0 if there is none. */
+enum fl_kind fl_draw_kind(const struct fl_generator *generator);
+/* Each fills that part of a step whose kind is set. */
+void fl_draw_nodes(const struct fl_generator *generator, struct fl_step *step);
+void fl_draw_value(const struct fl_generator *generator, struct fl_step *step);
+/* Does nothing if the profile has no events. May aim the step at the node where it fires. */
+void fl_draw_trigger(const struct fl_generator *generator, struct fl_step *step);
+/* A whole step without a trigger. */
+struct fl_step fl_draw_step(const struct fl_generator *generator, enum fl_kind kind,
+                            uint32_t time_us);
+
+/* ---- generate.c: each appends steps, or returns false if the profile allows no fault. ---- */
+
+/* A fault and, some time later, its undoing. */
+bool fl_generate_fault(const struct fl_generator *generator, uint32_t time_us);
+/* The same, soon after the given step and related to it. */
+bool fl_generate_sequel(const struct fl_generator *generator, struct fl_step first);
+bool fl_generate_episode(const struct fl_generator *generator, uint32_t time_us);
+/* A seed and a few episodes, in order of time. Without faults, just the seed. */
+void fl_generate_schedule(const struct fl_generator *generator);
+
+#endif
