@@ -29,7 +29,7 @@ struct fl_nemesis_report {
     enum fl_step_outcome outcome;
     const int *nodes; /* The victims, in order of index. */
     size_t node_count;
-    const char *words; /* "isolated n2 (leader)", or "skipped `kill n1`: n1 is down". */
+    const char *words; /* "isolated n2 (leader)", or "skipped `2s kill n1`: " and why. */
 };
 
 struct fl_nemesis_hooks {
@@ -39,8 +39,11 @@ struct fl_nemesis_hooks {
     /* Sends an administrative operation to the node `via`, and does not wait for the answer.
      * `subject` is -1 if it has none. Returns false if no client can take it now. */
     bool (*admin)(void *context, const char *operation, int subject, int via);
+    /* True while an administrative operation may be keeping the node out of the cluster. */
+    bool (*taken_out)(void *context, int node);
     void (*reseed_workload)(void *context, uint64_t seed);
-    /* Once for each step, from an action or from fl_nemesis_finish. */
+    /* Once for each step but seeds, from an action or from fl_nemesis_finish. A fault of a process
+     * is reported before it takes effect. */
     void (*report)(void *context, const struct fl_nemesis_report *report);
 };
 
@@ -58,13 +61,13 @@ void fl_nemesis_destroy(struct fl_nemesis *nemesis);
  * starting the workload. Returns the simulation's time of the last step: run at least to there. */
 int64_t fl_nemesis_start(struct fl_nemesis *nemesis);
 
-/* Tells of an event, for triggers. Safe inside an observer, and cheap when no step waits. */
+/* Tells of each event of the timeline. `node` may also be a client's machine, or -1.
+ * Safe inside an observer, and cheap when no step waits. */
 void fl_nemesis_event(struct fl_nemesis *nemesis, const char *class_name, int node);
 
 /* Between runs of the simulation: gives up waiting steps, heals the network, the clocks and the
- * disks, and resumes and restarts every node. Fails if a node could not be started, now or by an
- * earlier step. */
-int fl_nemesis_finish(struct fl_nemesis *nemesis, struct fl_error *err);
+ * disks, and resumes and restarts every node. */
+void fl_nemesis_finish(struct fl_nemesis *nemesis);
 
 struct fl_nemesis_counts {
     unsigned applied; /* Seeds are not counted. */

@@ -1,0 +1,51 @@
+/* admin.c: administrative operations, which go through the workload's client. */
+#include "nemesis/state.h"
+
+#include <stdlib.h>
+
+static uint64_t first_of(uint64_t nodes) {
+    return nodes & -nodes;
+}
+
+/* The holder of the operation's role, or else any running node, if possible not the subject. */
+static uint64_t default_via(const struct fl_strike *strike,
+                            const struct fl_admin_operation *operation) {
+    const struct fl_nemesis *nemesis = strike->nemesis;
+    if (operation->via)
+        return fl_select(nemesis, operation->via, -1);
+    uint64_t running = 0;
+    FL_EACH_NODE (node, nemesis->target->workload.client.nodes & nemesis->all) {
+        if (fl_cluster_state(nemesis->cluster, node) == FL_NODE_UP)
+            running |= FL_NODE_BIT(node);
+    }
+    return running & ~strike->victims ? running & ~strike->victims : running;
+}
+
+void fl_strike_admin(struct fl_strike *strike) {
+    struct fl_nemesis *nemesis = strike->nemesis;
+    const struct fl_admin_operation *operation =
+        fl_find_operation(nemesis->target, strike->step->name);
+    strike->victims = first_of(strike->victims);
+    strike->peers = first_of(strike->peers ? strike->peers : default_via(strike, operation));
+    if (!strike->peers) {
+        fl_strike_dropped(strike, FL_STEP_SKIPPED, "there is no %s to ask",
+                          operation->via ? operation->via : "node");
+        return;
+    }
+    int subject = strike->victims ? fl_next_node(strike->victims, 0) : -1;
+    int via = fl_next_node(strike->peers, 0);
+    const char *via_name = nemesis->target->nodes.items[via].name;
+    if (fl_cluster_state(nemesis->cluster, via) == FL_NODE_DOWN) {
+        fl_strike_dropped(strike, FL_STEP_SKIPPED, "%s is down", via_name);
+        return;
+    }
+    if (operation->takes_out && !fl_claims_allow_outage(strike))
+        return;
+    if (!nemesis->hooks.admin(nemesis->hooks.context, operation->name, subject, via)) {
+        fl_strike_dropped(strike, FL_STEP_SKIPPED, "%s has no client that is free", via_name);
+        return;
+    }
+    char *verb = fl_format("asked for %s%s", operation->name, subject >= 0 ? " of" : "");
+    fl_strike_applied(strike, verb);
+    free(verb);
+}

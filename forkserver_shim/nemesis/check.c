@@ -1,0 +1,107 @@
+/* check.c: what a target offers to schedules, and whether a schedule keeps to that. */
+#include "nemesis/state.h"
+#include "proto/selector.h"
+#include "proto/step_text.h"
+
+#include <strings.h>
+
+/* Leaves most of a schedule's names to its steps. */
+enum { PROFILE_EVENTS_MAX = 200 };
+
+static uint32_t most_at_once(const struct fl_target *target) {
+    uint64_t unlimited = fl_faults_group(target, NULL);
+    int most = 0;
+    FL_EACH_IN (limit, &target->faults.at_once) {
+        unlimited &= ~limit->nodes;
+        most += limit->count;
+    }
+    return most + __builtin_popcountll(unlimited);
+}
+
+void fl_nemesis_profile(const struct fl_target *target, struct fl_profile *profile) {
+    struct fl_names *lists = profile->lists;
+    FL_EACH_IN (node, &target->nodes) {
+        fl_names_add(&lists[FL_PROFILE_NODES], node->name);
+        fl_names_intern(&lists[FL_PROFILE_GROUPS], node->group);
+    }
+    if (lists[FL_PROFILE_GROUPS].count == 1)
+        fl_names_free(&lists[FL_PROFILE_GROUPS]);
+    fl_names_add_all(&lists[FL_PROFILE_ROLES], &target->events.roles);
+    for (size_t i = 0; i < FL_MIN(target->events.classes.count, PROFILE_EVENTS_MAX); i++)
+        fl_names_add(&lists[FL_PROFILE_EVENTS], target->events.classes.items[i]);
+    FL_EACH_IN (operation, &target->workload.admin) {
+        int list = operation->has_subject ? FL_PROFILE_MEMBER_OPERATIONS : FL_PROFILE_OPERATIONS;
+        fl_names_add(&lists[list], operation->name);
+    }
+    profile->faults = target->faults.allowed;
+    if (target->workload.admin.count == 0)
+        profile->faults &= ~FL_KIND_BIT(FL_STEP_ADMIN);
+    profile->duration_us = (uint32_t)FL_MIN(target->workload.duration_ns / FL_US, FL_TIME_US_MAX);
+    profile->at_once = most_at_once(target);
+}
+
+const struct fl_admin_operation *fl_find_operation(const struct fl_target *target,
+                                                   const char *name) {
+    FL_EACH_IN (operation, &target->workload.admin) {
+        if (strcasecmp(operation->name, name) == 0)
+            return operation;
+    }
+    return NULL;
+}
+
+static int unknown_operation(const struct fl_target *target, const char *name,
+                             struct fl_error *err) {
+    struct fl_names known = {0};
+    FL_EACH_IN (operation, &target->workload.admin)
+        fl_names_add(&known, operation->name);
+    fl_error_set(err, "target %s has no administrative operation '%s'", target->name, name);
+    fl_names_suggest(&known, name, "operations in its `admin` section", err);
+    fl_names_free(&known);
+    return -1;
+}
+
+static bool names_several(const char *selector) {
+    struct fl_selector_part part;
+    return fl_selector_next(&selector, &part) &&
+           (selector || part.pick == FL_PICK_ALL || fl_selector_part_is(&part, FL_SELECT_ALL));
+}
+
+static int check_admin(const struct fl_target *target, const struct fl_step *step,
+                       struct fl_error *err) {
+    const struct fl_admin_operation *operation = fl_find_operation(target, step->name);
+    if (!operation)
+        return unknown_operation(target, step->name, err);
+    if (operation->has_subject != (step->victim != NULL) || names_several(step->victim) ||
+        names_several(step->peer)) {
+        fl_error_set(err, "'%s' concerns %s member, and goes to one node", operation->name,
+                     operation->has_subject ? "one" : "no");
+        return fl_error_hint(err, "write `admin %s%s [via NODE]`", operation->name,
+                             operation->has_subject ? " NODE" : "");
+    }
+    return 0;
+}
+
+static int check_step(const struct fl_target *target, const struct fl_step *step,
+                      struct fl_error *err) {
+    if (fl_select_check(target, step->victim, err) != 0 ||
+        fl_select_check(target, step->peer, err) != 0 ||
+        fl_select_check(target, step->trigger.on, err) != 0)
+        return -1;
+    if (step->trigger.event && fl_events_check_class(target, step->trigger.event, err) != 0)
+        return -1;
+    return step->kind == FL_STEP_ADMIN ? check_admin(target, step, err) : 0;
+}
+
+int fl_nemesis_check(const struct fl_target *target, const struct fl_schedule *schedule,
+                     struct fl_error *err) {
+    FL_EACH_IN (step, &schedule->steps) {
+        if (check_step(target, step, err) == 0)
+            continue;
+        struct fl_buffer text = {0};
+        fl_step_print(step, &text);
+        fl_error_wrap(err, "step `%.200s`", text.data);
+        fl_buffer_free(&text);
+        return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* claims.c: keeps a run within what the target claims to survive. */
+#include "nemesis/state.h"
+#include "sim/faults.h"
+
+bool fl_claims_allow_kind(const struct fl_strike *strike) {
+    enum fl_kind kind = strike->step->kind;
+    if (!fl_kind_is_fault(kind) || strike->nemesis->target->faults.allowed & FL_KIND_BIT(kind))
+        return true;
+    fl_strike_dropped(strike, FL_STEP_REFUSED, "the target's faults.allow does not include %s",
+                      fl_kind_info(kind)->name);
+    return false;
+}
+
+static bool is_out_of_service(const struct fl_nemesis *nemesis, int node) {
+    struct fl_disk_faults disk = fl_sim_disk(nemesis->sim, node);
+    return fl_cluster_state(nemesis->cluster, node) != FL_NODE_UP || disk.stalled ||
+           disk.error != 0 || nemesis->hooks.taken_out(nemesis->hooks.context, node);
+}
+
+bool fl_claims_allow_outage(const struct fl_strike *strike) {
+    const struct fl_nemesis *nemesis = strike->nemesis;
+    uint64_t out = 0;
+    FL_EACH_NODE (node, nemesis->all)
+        out |= is_out_of_service(nemesis, node) ? FL_NODE_BIT(node) : 0;
+    FL_EACH_IN (limit, &nemesis->target->faults.at_once) {
+        int count = __builtin_popcountll((out | strike->victims) & limit->nodes);
+        if (count > limit->count && (strike->victims & limit->nodes & ~out)) {
+            fl_strike_dropped(strike, FL_STEP_REFUSED,
+                              "%d would be out of service, and the target's faults.at_once is %d",
+                              count, limit->count);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool fl_claims_allow_data_loss(const struct fl_strike *strike) {
+    int count = __builtin_popcountll(strike->nemesis->damaged | strike->victims);
+    int limit = strike->nemesis->target->faults.data_loss;
+    if (count <= limit)
+        return true;
+    fl_strike_dropped(strike, FL_STEP_REFUSED,
+                      "%d would have lost data, and the target's faults.data_loss is %d", count,
+                      limit);
+    return false;
+}

@@ -1,0 +1,190 @@
+/* nemesis.c: takes each step from its time, through its trigger, to its effect. */
+#include "nemesis/state.h"
+#include "proto/selector.h"
+#include "sim/faults.h"
+#include "timeline/event.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct fl_nemesis *fl_nemesis_create(const struct fl_target *target,
+                                     const struct fl_schedule *schedule, struct fl_sim *sim,
+                                     struct fl_cluster *cluster,
+                                     const struct fl_nemesis_hooks *hooks) {
+    struct fl_nemesis *nemesis = fl_alloc(sizeof *nemesis);
+    nemesis->target = target;
+    nemesis->sim = sim;
+    nemesis->cluster = cluster;
+    nemesis->hooks = *hooks;
+    nemesis->all = fl_faults_group(target, NULL);
+    FL_EACH_IN (step, &schedule->steps)
+        FL_PUSH(&nemesis->steps, (struct fl_pending){.step = step, .fired_on = -1});
+    return nemesis;
+}
+
+void fl_nemesis_destroy(struct fl_nemesis *nemesis) {
+    if (!nemesis)
+        return;
+    free(nemesis->steps.items);
+    free(nemesis->waiting.items);
+    free(nemesis);
+}
+
+static bool reseeds(const struct fl_step *step, enum fl_seed_purpose purpose) {
+    return !step->name || strcasecmp(step->name, fl_seed_purposes[purpose]) == 0;
+}
+
+static void reseed(struct fl_nemesis *nemesis, const struct fl_step *step) {
+    uint64_t seed = (uint64_t)step->value;
+    if (reseeds(step, FL_SEED_THREADS))
+        fl_sim_reseed(nemesis->sim, FL_SIM_THREADS, seed);
+    if (reseeds(step, FL_SEED_LATENCY))
+        fl_sim_reseed(nemesis->sim, FL_SIM_LATENCY, seed);
+    if (reseeds(step, FL_SEED_ENTROPY))
+        fl_sim_reseed(nemesis->sim, FL_SIM_ENTROPY, seed);
+    if (reseeds(step, FL_SEED_WORKLOAD))
+        nemesis->hooks.reseed_workload(nemesis->hooks.context, seed);
+}
+
+/* After `kill leader`, `restart leader` means the node that was killed, whoever leads by now. */
+static uint64_t struck_under_same_name(const struct fl_nemesis *nemesis,
+                                       const struct fl_step *undo) {
+    uint64_t nodes = 0;
+    FL_EACH_NODE (node, nemesis->all) {
+        const char *name = nemesis->nodes[node].named_as[undo->kind];
+        if (name && strcasecmp(name, undo->victim) == 0)
+            nodes |= FL_NODE_BIT(node);
+    }
+    return nodes;
+}
+
+static uint64_t victims_of(const struct fl_nemesis *nemesis, const struct fl_pending *pending) {
+    const struct fl_step *step = pending->step;
+    if (!step->victim)
+        return step->kind == FL_STEP_ADMIN ? 0 : nemesis->all;
+    bool recall = fl_kind_info(step->kind)->is_undo && fl_select_has_role(nemesis, step->victim);
+    uint64_t struck = recall ? struck_under_same_name(nemesis, step) : 0;
+    return struck ? struck : fl_select(nemesis, step->victim, pending->fired_on);
+}
+
+static void strike_now(struct fl_nemesis *nemesis, const struct fl_pending *pending) {
+    const struct fl_step *step = pending->step;
+    struct fl_strike strike = {
+        .nemesis = nemesis,
+        .step = step,
+        .victims = victims_of(nemesis, pending),
+        .peers = fl_select(nemesis, step->peer, pending->fired_on),
+    };
+    if (!fl_claims_allow_kind(&strike))
+        return;
+    if ((step->victim && !strike.victims) || (step->peer && !strike.peers))
+        fl_strike_dropped(&strike, FL_STEP_SKIPPED, "no node is %s",
+                          step->victim && !strike.victims ? step->victim : step->peer);
+    else if (step->kind == FL_STEP_ADMIN)
+        fl_strike_admin(&strike);
+    else if (fl_kind_is_of_network(step->kind))
+        fl_strike_network(&strike);
+    else
+        fl_strike_nodes(&strike);
+}
+
+static void apply_step(void *context, uint64_t index) {
+    struct fl_nemesis *nemesis = context;
+    struct fl_pending *pending = &nemesis->steps.items[index];
+    if (pending->done)
+        return;
+    pending->done = true;
+    if (pending->step->kind == FL_STEP_SEED)
+        reseed(nemesis, pending->step);
+    else
+        strike_now(nemesis, pending);
+}
+
+static void arm_trigger(void *context, uint64_t index) {
+    struct fl_nemesis *nemesis = context;
+    if (!nemesis->steps.items[index].done)
+        FL_PUSH(&nemesis->waiting, index);
+}
+
+int64_t fl_nemesis_start(struct fl_nemesis *nemesis) {
+    int64_t origin = fl_sim_now(nemesis->sim);
+    int64_t last = origin;
+    for (size_t i = 0; i < nemesis->steps.count; i++) {
+        const struct fl_step *step = nemesis->steps.items[i].step;
+        int64_t time = origin + step->time_us * FL_US;
+        last = FL_MAX(last, time);
+        if (step->trigger.event)
+            fl_sim_at(nemesis->sim, time, arm_trigger, nemesis, i);
+        else if (step->kind == FL_STEP_SEED && step->time_us == 0)
+            apply_step(nemesis, i);
+        else
+            fl_sim_at(nemesis->sim, time, apply_step, nemesis, i);
+    }
+    return last;
+}
+
+/* `node` is -1 for an event that happened on no node, and so gives `trigger` no meaning. */
+static bool awaits(const struct fl_nemesis *nemesis, const struct fl_step *step,
+                   const char *class_name, int node) {
+    if (!fl_class_matches(step->trigger.event, class_name))
+        return false;
+    if (node < 0)
+        return !step->trigger.on && !fl_selector_mentions(step->victim, FL_SELECT_TRIGGER) &&
+               !fl_selector_mentions(step->peer, FL_SELECT_TRIGGER);
+    return !step->trigger.on || fl_select(nemesis, step->trigger.on, -1) & FL_NODE_BIT(node);
+}
+
+static void note_start(struct fl_nemesis *nemesis, int node) {
+    struct fl_node_faults *faults = &nemesis->nodes[node];
+    if (fl_sim_disk(nemesis->sim, node).error == 0)
+        faults->in_force &= ~(FL_KIND_BIT(FL_STEP_DISK_ERROR) | FL_KIND_BIT(FL_STEP_DISK_FULL));
+    faults->felt = faults->in_force;
+}
+
+void fl_nemesis_event(struct fl_nemesis *nemesis, const char *class_name, int node) {
+    if (node >= (int)nemesis->target->nodes.count)
+        node = -1;
+    if (node >= 0 && strcmp(class_name, "start") == 0)
+        note_start(nemesis, node);
+    size_t kept = 0;
+    FL_EACH_IN (index, &nemesis->waiting) {
+        struct fl_pending *pending = &nemesis->steps.items[*index];
+        if (awaits(nemesis, pending->step, class_name, node) &&
+            ++pending->events_seen == pending->step->trigger.count) {
+            pending->fired_on = node;
+            fl_sim_at(nemesis->sim, fl_sim_now(nemesis->sim), apply_step, nemesis, *index);
+        } else {
+            nemesis->waiting.items[kept++] = *index;
+        }
+    }
+    nemesis->waiting.count = kept;
+}
+
+static void give_up(struct fl_nemesis *nemesis, const struct fl_pending *pending) {
+    const struct fl_strike strike = {.nemesis = nemesis, .step = pending->step};
+    if (pending->events_seen < pending->step->trigger.count)
+        fl_strike_dropped(&strike, FL_STEP_UNFIRED, "its trigger saw %u of %u events",
+                          pending->events_seen, pending->step->trigger.count);
+    else
+        fl_strike_dropped(&strike, FL_STEP_SKIPPED, "the time for faults was over");
+}
+
+void fl_nemesis_finish(struct fl_nemesis *nemesis) {
+    nemesis->waiting.count = 0;
+    FL_EACH_IN (pending, &nemesis->steps) {
+        if (!pending->done && pending->step->kind != FL_STEP_SEED)
+            give_up(nemesis, pending);
+        pending->done = true;
+    }
+    fl_restore_network(nemesis);
+    fl_restore_nodes(nemesis);
+}
+
+struct fl_nemesis_counts fl_nemesis_counts(const struct fl_nemesis *nemesis) {
+    return nemesis->counts;
+}
+
+uint64_t fl_nemesis_faults_on(const struct fl_nemesis *nemesis, int node) {
+    return nemesis->nodes[node].felt;
+}

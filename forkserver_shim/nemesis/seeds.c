@@ -1,0 +1,39 @@
+#include "nemesis/seeds.h"
+
+#include "nemesis/nemesis.h"
+#include "proto/base/file.h"
+#include "proto/generate.h"
+#include "proto/wire.h"
+#include "target/target.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static int write_seed(const struct fl_target *target, const char *folder, uint64_t number,
+                      uint64_t seed, struct fl_error *err) {
+    struct fl_schedule schedule = {0};
+    fl_nemesis_profile(target, &schedule.profile);
+    FL_EACH_IN (parameter, &target->parameters) {
+        if (!parameter->is_default)
+            FL_PUSH(&schedule.settings, fl_format("%s=%s", parameter->name, parameter->value));
+    }
+    struct fl_rng rng = fl_rng_stream(seed, "seeds", number);
+    fl_generate_schedule(&(struct fl_generator){&schedule, &schedule.profile, &rng});
+
+    char *path = fl_format("%s/seed-%04" PRIu64, folder, number);
+    int status = fl_wire_save(&schedule, path, err);
+    free(path);
+    fl_schedule_free(&schedule);
+    return status;
+}
+
+int fl_seeds_write(const struct fl_target *target, const char *folder, uint64_t count,
+                   uint64_t seed, struct fl_error *err) {
+    if (fl_folder_create(folder, err) != 0)
+        return -1;
+    for (uint64_t number = 1; number <= count; number++) {
+        if (write_seed(target, folder, number, seed, err) != 0)
+            return -1;
+    }
+    return 0;
+}

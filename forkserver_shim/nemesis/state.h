@@ -1,0 +1,103 @@
+/* state.h: what the files of the nemesis share. Sets of nodes have bit i for node i. */
+#ifndef FL_NEMESIS_STATE_H
+#define FL_NEMESIS_STATE_H
+
+#include "cluster/cluster.h"
+#include "nemesis/nemesis.h"
+
+#define FL_NODE_BIT(node) (UINT64_C(1) << (node))
+
+/* Loops over a set of nodes in order of index. */
+#define FL_EACH_NODE(node, set)                                   \
+    for (int(node) = fl_next_node(set, 0); (node) < FL_NODES_MAX; \
+         (node) = fl_next_node(set, (node) + 1))
+
+/* The first node of the set from that index on, or FL_NODES_MAX. */
+static inline int fl_next_node(uint64_t set, int from) {
+    return from < FL_NODES_MAX && set >> from ? from + __builtin_ctzll(set >> from) : FL_NODES_MAX;
+}
+
+/* A step on its way from its time, through its trigger, to its outcome. */
+struct fl_pending {
+    const struct fl_step *step;
+    unsigned events_seen;
+    int fired_on; /* A node, or -1. */
+    bool done;
+};
+
+struct fl_node_faults {
+    uint64_t in_force; /* Kinds that struck it and were not undone. */
+    uint64_t felt;     /* Those in force at any time since it last started. */
+    /* For each kind that undoes: how the latest fault for it to undo named the node, or NULL. */
+    const char *named_as[FL_STEP_KINDS_END];
+};
+
+struct fl_nemesis {
+    const struct fl_target *target;
+    struct fl_sim *sim;
+    struct fl_cluster *cluster;
+    struct fl_nemesis_hooks hooks;
+    uint64_t all;
+
+    FL_VEC(struct fl_pending) steps;
+    FL_VEC(size_t) waiting; /* Steps whose trigger counts events now. */
+    struct fl_nemesis_counts counts;
+
+    struct fl_node_faults nodes[FL_NODES_MAX];
+    uint64_t previous; /* The victims of the latest fault. */
+    uint64_t damaged;  /* Nodes that have lost durable data in this run. */
+};
+
+/* A step whose moment has come, with its selectors resolved. */
+struct fl_strike {
+    struct fl_nemesis *nemesis;
+    const struct fl_step *step;
+    uint64_t victims;
+    uint64_t peers; /* 0 if the step names none. */
+};
+
+/* ---- select.c ---- */
+
+/* Fails if the selector, which may be NULL, has a name that the target lacks. */
+int fl_select_check(const struct fl_target *target, const char *selector, struct fl_error *err);
+/* The nodes that a checked selector names at this moment. */
+uint64_t fl_select(const struct fl_nemesis *nemesis, const char *selector, int fired_on);
+bool fl_select_has_role(const struct fl_nemesis *nemesis, const char *selector);
+
+/* ---- check.c ---- */
+
+/* Ignores letter case. NULL if the target has no such operation. */
+const struct fl_admin_operation *fl_find_operation(const struct fl_target *target,
+                                                   const char *name);
+
+/* ---- outcome.c ---- */
+
+/* Takes note of a fault or an undoing on one node. */
+void fl_node_faults_note(struct fl_node_faults *faults, const struct fl_step *step);
+
+/* Every strike ends in one of these two, which record and report it. The first comes before
+ * anything that makes events. */
+void fl_strike_applied(const struct fl_strike *strike, const char *verb);
+void fl_strike_dropped(const struct fl_strike *strike, enum fl_step_outcome outcome,
+                       const char *format, ...) FL_PRINTF(3);
+
+/* ---- claims.c: each returns true, or drops the strike. ---- */
+
+bool fl_claims_allow_kind(const struct fl_strike *strike);
+/* The victims would be out of service. */
+bool fl_claims_allow_outage(const struct fl_strike *strike);
+/* The victims would lose durable data. */
+bool fl_claims_allow_data_loss(const struct fl_strike *strike);
+
+/* ---- The effects, by family. ---- */
+
+bool fl_kind_is_of_network(enum fl_kind kind);
+void fl_strike_network(struct fl_strike *strike);
+void fl_strike_nodes(struct fl_strike *strike);
+void fl_strike_admin(struct fl_strike *strike);
+
+/* Undo all faults of their family, and report nothing. */
+void fl_restore_network(struct fl_nemesis *nemesis);
+void fl_restore_nodes(struct fl_nemesis *nemesis);
+
+#endif
