@@ -77,3 +77,44 @@ client:
 admin:
   compact: {}
   defragment: {}
+
+# Raft messages travel in the chunks of replies that never end: as an 8-byte length and a raftpb
+# Message, or on the stream for appends, behind a byte that is 1 or 2. A chunk goes by its first.
+messages:
+  client: http
+  peer:
+    framing: http
+    types:
+      - {name: snapshot, match: ^POST /raft/snapshot}
+      - {name: stream, match: ^GET /raft/stream}
+      - {name: probe, match: '^GET /raft/probing|"OK":true'}
+      - {name: append, when: u8(0) == 1 || u8(0) == 2}
+      - {name: keepalive, when: 'u8(0) == 0 && (size < 9 || protobuf(8, 3) == 0)'}
+      - {name: forward, when: 'u8(0) == 0 && protobuf(8, 1) == 2'}
+      - {name: append, when: 'u8(0) == 0 && protobuf(8, 1) == 3'}
+      - {name: append-rejected, when: 'u8(0) == 0 && protobuf(8, 1) == 4 && protobuf(8, 10)'}
+      - {name: append-ok, when: 'u8(0) == 0 && protobuf(8, 1) == 4'}
+      - name: vote-request
+        when: u8(0) == 0 && protobuf(8, 1) == 5
+        fields: {term: 'protobuf(8, 4)'}
+      - {name: vote-refused, when: 'u8(0) == 0 && protobuf(8, 1) == 6 && protobuf(8, 10)'}
+      - name: vote-granted
+        when: u8(0) == 0 && protobuf(8, 1) == 6
+        fields: {term: 'protobuf(8, 4)'}
+      - {name: heartbeat, when: 'u8(0) == 0 && protobuf(8, 1) == 8'}
+      - {name: heartbeat-ok, when: 'u8(0) == 0 && protobuf(8, 1) == 9'}
+      - {name: read-index, when: 'u8(0) == 0 && protobuf(8, 1) == 15'}
+      - {name: read-index-ok, when: 'u8(0) == 0 && protobuf(8, 1) == 16'}
+
+events:
+  patterns:
+    leader: 'became leader at term (?<term>\d+)'
+    follower: 'became follower at term (?<term>\d+)'
+    candidate: 'became (?:pre-)?candidate at term (?<term>\d+)'
+    snapshot: saved snapshot
+  ignore: [send:keepalive, recv:keepalive, send:probe, recv:probe]
+
+roles:
+  leader: log:leader
+  follower: log:follower
+  none: log:candidate

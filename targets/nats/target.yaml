@@ -39,3 +39,35 @@ client:
   operations:
     read: {timeout: 5s}
     state: {send: GET /jsz, ok: '^200 .*(?<value>"messages": \d+,\s+"bytes": \d+)'}
+
+# A message is a line that ends with the size of its payload. Raft's subjects start with $NRG, and
+# name the group: the stream's, or _meta_ for the cluster's own.
+messages:
+  monitor: http
+  client:
+    framing: line
+    types:
+      - {name: publish, match: '^H?PUB .* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: deliver, match: '^H?MSG .* (?<bytes>\d+)$', payload: bytes + 2}
+  route:
+    framing: line
+    types:
+      - {name: meta-append, match: '^RMSG \S+ \$NRG\.AE\._meta_ .*?(?<bytes>\d+)$', payload: bytes + 2}
+      - {name: meta-vote-request, match: '^RMSG \S+ \$NRG\.V\._meta_ .*?(?<bytes>\d+)$', payload: bytes + 2}
+      - {name: append, match: '^RMSG \S+ \$NRG\.AE\..* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: vote-request, match: '^RMSG \S+ \$NRG\.V\..* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: raft-reply, match: '^RMSG \S+ \$NRG\..* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: system, match: '^[RH]MSG \$SYS .* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: forward, match: '^[RH]MSG .* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: interest, match: '^RS[+-] '}
+
+events:
+  patterns:
+    stream-leader: new stream leader
+    meta-leader: Self is new JetStream cluster metadata leader
+
+# These are the roles in the stream's group.
+roles:
+  leader: send:append
+  follower: recv:append
+  none: send:vote-request

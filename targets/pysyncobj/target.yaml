@@ -37,3 +37,32 @@ client:
   redirect: '^fail not-leader (?<node>\d\S+)'
   fail: ^fail
   info: ^unknown
+
+# A message is a length and a compressed pickle, in which the type comes first, as a string.
+messages:
+  client: line
+  raft:
+    framing: binary
+    length: 4 + u32le(0)
+    inflate: 4
+    types:
+      - {name: snapshot, match: 'append_entries.*serialized'}
+      - {name: heartbeat, match: 'append_entries.*entries..\]q.X'}
+      - {name: append, match: append_entries}
+      - {name: append-ok, match: 'next_node_idx.*success..\x88'}
+      - {name: append-rejected, match: next_node_idx}
+      - {name: vote-request, match: request_vote}
+      - {name: vote-granted, match: response_vote}
+      - {name: forward-reply, match: apply_command_response}
+      - {name: forward, match: apply_command}
+
+events:
+  patterns:
+    leader: '^now leader in term (?<term>\d+)'
+    follower: '^now follower in term (?<term>\d+)'
+    candidate: '^now candidate in term (?<term>\d+)'
+
+roles:
+  leader: log:leader
+  follower: log:follower
+  none: log:candidate

@@ -73,3 +73,39 @@ client:
     replicated: {send: INFO replication, ok: 'state=online.*state=online', fail: '^\$'}
   redirect: ^-READONLY
   fail: ^-(LOADING|MASTERDOWN|NOREPLICAS|MISCONF)
+
+# Clients, replicas and Sentinels all speak RESP. Other requests are classed by their command.
+messages:
+  client:
+    framing: resp
+    types:
+      - {name: replica-ack, match: '^REPLCONF ACK (?<offset>\d+)'}
+      - {name: sync-request, match: '^PSYNC '}
+      - {name: promote, match: '(?i)^(SLAVEOF|REPLICAOF) NO ONE'}
+      - {name: demote, match: '(?i)^(SLAVEOF|REPLICAOF) '}
+    replies:
+      framing: resp
+      types:
+        - {name: replicate, match: '(?i)^(SET|RPUSH|SADD|APPEND) '}
+        - {name: sync-full, match: '^FULLRESYNC '}
+        - {name: sync-partial, match: '^CONTINUE'}
+        - {name: refused, match: '^READONLY '}
+  sentinel:
+    framing: resp
+    types:
+      - {name: ask-down, match: '^SENTINEL is-master-down-by-addr .* \*$'}
+      - {name: vote-request, match: '^SENTINEL is-master-down-by-addr \S+ \d+ (?<epoch>\d+)'}
+
+events:
+  patterns:
+    # A server marks each line with M while it is a primary, and with S while it is a replica.
+    primary: '^\d+:M .*(Ready to accept connections|MASTER MODE enabled)'
+    replica: '^\d+:S .*Connecting to MASTER'
+    suspected: '\+sdown master'
+    agreed-down: '\+odown master'
+    elected: '\+elected-leader'
+    switched: '\+switch-master'
+
+roles:
+  leader: log:primary
+  follower: log:replica
