@@ -20,6 +20,8 @@ enum { FL_SIM_REVISION = 1 };
 
 enum { FL_SIM_MACHINES_MAX = 250, FL_SIM_ADDRESS_SIZE = 48 };
 #define FL_SIM_DISK "/data"
+/* A file on every machine whose writes reach the observer as output stream 3. */
+#define FL_SIM_CHANNEL "/dev/faultline"
 
 #define FL_US INT64_C(1000)
 #define FL_MS INT64_C(1000000)
@@ -109,7 +111,7 @@ void fl_sim_at(struct fl_sim *sim, int64_t time, void (*action)(void *context, u
                void *context, uint64_t argument);
 
 enum fl_sim_status {
-    FL_SIM_REACHED, /* The time is now `until`. */
+    FL_SIM_REACHED, /* The time is `until`, or one syscall later. */
     FL_SIM_STOPPED, /* By fl_sim_stop. It can run on. */
     FL_SIM_HALTED,  /* A limit was passed or the host failed us, as `err` says. It is final. */
 };

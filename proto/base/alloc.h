@@ -41,8 +41,8 @@ void *fl_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 void fl_close_gap(void *items, size_t *count, size_t index, size_t item_size);
 
 /* Loops with `item` pointing at each item in turn. The array must not change meanwhile. */
-#define FL_EACH(item, vec)                              \
-    for (__typeof__((vec)->items)(item) = (vec)->items; \
+#define FL_EACH(item, vec)                                 \
+    for (__typeof__ (&*(vec)->items)(item) = (vec)->items; \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #endif
