@@ -152,8 +152,8 @@ int fl_cluster_boot(struct fl_cluster *cluster, struct fl_error *err) {
     return fl_cluster_check_starts(cluster, err);
 }
 
-enum fl_node_state fl_cluster_state(const struct fl_cluster *cluster, int node) {
-    return cluster->nodes[node].state;
+enum fl_node_state fl_cluster_state(const struct fl_cluster *cluster, int index) {
+    return cluster->nodes[index].state;
 }
 
 /* Comes before the blow, whose exits may be reported at once. Returns the job to end, or -1. */
@@ -197,12 +197,12 @@ static bool set_paused(struct fl_cluster *cluster, int index, bool paused) {
     return true;
 }
 
-bool fl_cluster_pause(struct fl_cluster *cluster, int node) {
-    return set_paused(cluster, node, true);
+bool fl_cluster_pause(struct fl_cluster *cluster, int index) {
+    return set_paused(cluster, index, true);
 }
 
-bool fl_cluster_resume(struct fl_cluster *cluster, int node) {
-    return set_paused(cluster, node, false);
+bool fl_cluster_resume(struct fl_cluster *cluster, int index) {
+    return set_paused(cluster, index, false);
 }
 
 /* An action: ends what is left of a job, and does what waited for that. */
@@ -286,6 +286,6 @@ void fl_cluster_output(struct fl_cluster *cluster, int machine, const char *byte
         fl_tail_append(&cluster->nodes[machine].output, bytes, size);
 }
 
-char *fl_cluster_last_output(const struct fl_cluster *cluster, int node) {
-    return fl_tail_text(&cluster->nodes[node].output);
+char *fl_cluster_last_output(const struct fl_cluster *cluster, int index) {
+    return fl_tail_text(&cluster->nodes[index].output);
 }

@@ -1,4 +1,5 @@
-/* cluster.h: a target's nodes as machines and jobs of a simulation. Node i is machine i. */
+/* cluster.h: a target's nodes as machines and jobs of a simulation. The node of `index` i is
+ * machine i. */
 #ifndef FL_CLUSTER_CLUSTER_H
 #define FL_CLUSTER_CLUSTER_H
 
@@ -39,21 +40,21 @@ enum fl_node_state {
     FL_NODE_STOPPING,
 };
 
-enum fl_node_state fl_cluster_state(const struct fl_cluster *cluster, int node);
+enum fl_node_state fl_cluster_state(const struct fl_cluster *cluster, int index);
 
 /* ---- Between runs or from an action. Each returns false if it had nothing to do. ---- */
 
 /* Starts a node that is down, on an empty disk with its files and `prepare` first. A node that
  * is stopping starts once it has stopped. */
-bool fl_cluster_start(struct fl_cluster *cluster, int node);
-bool fl_cluster_kill(struct fl_cluster *cluster, int node);
+bool fl_cluster_start(struct fl_cluster *cluster, int index);
+bool fl_cluster_kill(struct fl_cluster *cluster, int index);
 /* Resumes the node, sends its stop signal, and kills it if it outlasts its stop timeout. */
-bool fl_cluster_stop(struct fl_cluster *cluster, int node);
-bool fl_cluster_pause(struct fl_cluster *cluster, int node);
-bool fl_cluster_resume(struct fl_cluster *cluster, int node);
+bool fl_cluster_stop(struct fl_cluster *cluster, int index);
+bool fl_cluster_pause(struct fl_cluster *cluster, int index);
+bool fl_cluster_resume(struct fl_cluster *cluster, int index);
 /* These two apply in any state, and leave the node down. `seed` is fl_sim_power_loss's. */
-void fl_cluster_power_loss(struct fl_cluster *cluster, int node, uint64_t seed);
-void fl_cluster_wipe(struct fl_cluster *cluster, int node);
+void fl_cluster_power_loss(struct fl_cluster *cluster, int index, uint64_t seed);
+void fl_cluster_wipe(struct fl_cluster *cluster, int index);
 
 /* ---- From the simulation's observer, which passes on every call, also those of clients. ---- */
 
@@ -69,10 +70,10 @@ enum fl_exit_cause fl_cluster_exited(struct fl_cluster *cluster, const struct fl
 void fl_cluster_output(struct fl_cluster *cluster, int machine, const char *bytes, size_t size);
 
 /* The node whose command, now or earlier, is that job, or -1. */
-int fl_cluster_node_of_job(const struct fl_cluster *cluster, int job);
+int fl_cluster_node_of_job(const struct fl_cluster *cluster, int number);
 
 /* The last lines that the node printed since its latest start, indented and safe for a terminal,
  * with no final newline; or a note that it printed nothing. The caller frees it. */
-char *fl_cluster_last_output(const struct fl_cluster *cluster, int node);
+char *fl_cluster_last_output(const struct fl_cluster *cluster, int index);
 
 #endif

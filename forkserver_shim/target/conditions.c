@@ -130,12 +130,14 @@ const struct fl_yaml *fl_conditions_decide(const struct fl_yaml *value,
                                            const struct fl_yaml *later, struct fl_error *err) {
     struct decision decision = {scope, later, err};
     const struct fl_yaml *branch = value;
+    struct fl_yaml *copy = fl_yaml_alloc(value, sizeof *copy);
+    *copy = (struct fl_yaml){.raw = "", .line = value->line, .document = value->document};
+    const struct fl_yaml place = *value;
     if (follow(&decision, &branch) != 0)
         return NULL;
-    struct fl_yaml *copy = fl_yaml_alloc(value, sizeof *copy);
-    *copy = branch ? *branch
-                   : (struct fl_yaml){.raw = "", .line = value->line, .document = value->document};
-    copy->key = value->key;
-    copy->parent = value->parent;
+    if (branch)
+        *copy = *branch;
+    copy->key = place.key;
+    copy->parent = place.parent;
     return decide_items(&decision, copy) == 0 ? copy : NULL;
 }
