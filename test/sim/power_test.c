@@ -1,0 +1,157 @@
+/* Power loss keeps all that was durable, and can lose anything else. */
+#include "proto/base/rng.h"
+#include "test/sim/lab.h"
+
+#include <string.h>
+
+LAB_SUITE(power);
+
+enum { ROUNDS = 25 };
+
+enum ending { POWER_LOSS, KILL };
+
+/* Ends guests/journal.c at random moments. Returns the rounds that lost an acknowledged record. */
+static int rounds_with_loss(const char *method, const char *omitted, enum ending ending) {
+    LAB_OPEN();
+    struct fl_rng rng = fl_rng_from_seed(test_seed());
+    int losses = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        fl_sim_wipe_disk(lab.sim, 0);
+        int writer = lab_start(0, test_format("journal %s %s", method, omitted));
+        size_t wanted = fl_rng_between(&rng, 1, 5);
+        while (lab.jobs[writer].lines.count < wanted && fl_sim_job_alive(lab.sim, writer))
+            lab_run_until_ms(fl_sim_now(lab.sim) / FL_MS + 1);
+        int64_t moment = fl_sim_now(lab.sim) + (int64_t)fl_rng_below(&rng, 5 * FL_MS);
+        cr_assert_eq(fl_sim_run(lab.sim, moment, &(struct fl_error){0}), FL_SIM_REACHED);
+        cr_assert(fl_sim_job_alive(lab.sim, writer), "%s", lab_output(writer));
+        if (ending == KILL)
+            fl_sim_job_kill(lab.sim, writer);
+        else
+            fl_sim_power_loss(lab.sim, 0, fl_rng_next(&rng));
+
+        int reader = lab_start(0, "journal");
+        lab_finish(reader);
+        losses += lab_number(reader, "intact", 0) < (int64_t)lab.jobs[writer].lines.count;
+    }
+    return losses;
+}
+
+static void expect_needs_sync(const char *method, const char *omitted) {
+    EXPECT_BETWEEN(rounds_with_loss(method, omitted, POWER_LOSS), 1, ROUNDS);
+}
+
+static void expect_safe_only_with_syncs(const char *method) {
+    EXPECT_BETWEEN(rounds_with_loss(method, "nothing", POWER_LOSS), 0, 0);
+    expect_needs_sync(method, "data");
+}
+
+Test(power, appends_need_fsync) {
+    expect_safe_only_with_syncs("append");
+}
+
+Test(power, writes_into_preallocated_space_need_fdatasync) {
+    expect_safe_only_with_syncs("preallocate");
+}
+
+Test(power, writes_without_a_sync_call_need_o_dsync) {
+    expect_safe_only_with_syncs("dsync");
+}
+
+Test(power, asynchronous_writes_need_rwf_dsync) {
+    expect_safe_only_with_syncs("aio");
+}
+
+Test(power, mapped_writes_need_msync) {
+    expect_safe_only_with_syncs("map");
+}
+
+Test(power, a_replacement_by_rename_needs_both_syncs) {
+    expect_safe_only_with_syncs("rename");
+    expect_needs_sync("rename", "folder");
+}
+
+Test(power, new_files_need_both_syncs) {
+    expect_safe_only_with_syncs("files");
+    expect_needs_sync("files", "folder");
+}
+
+Test(power, a_kill_loses_nothing_that_was_written) {
+    EXPECT_BETWEEN(rounds_with_loss("append", "data", KILL), 0, 0);
+    EXPECT_BETWEEN(rounds_with_loss("map", "data", KILL), 0, 0);
+}
+
+Test(power, losses_replay) {
+    rounds_with_loss("rename", "data", POWER_LOSS);
+    uint64_t first = lab.hash;
+    rounds_with_loss("rename", "data", POWER_LOSS);
+    cr_expect_eq(lab.hash, first);
+}
+
+static const char *after_power_loss(const char *before, uint64_t seed, const char *after) {
+    fl_sim_wipe_disk(lab.sim, 0);
+    EXPECT_TEXT(lab_finish(lab_shell(0, before)), "");
+    fl_sim_power_loss(lab.sim, 0, seed);
+    return lab_finish(lab_shell(0, after));
+}
+
+Test(power, seed_zero_undoes_all_that_was_not_durable) {
+    LAB_OPEN();
+    EXPECT_TEXT(
+        after_power_loss("for f in cut moved removed rewritten; do echo old >$f; done; sync;"
+                         ": >cut; mv moved new; rm removed; echo new >rewritten;"
+                         "mkdir folder; echo x >/tmp/x; echo x >/dev/shm/x",
+                         0, "grep -r . * /tmp /dev/shm; ls -d */ 2>/dev/null"),
+        "cut:old\nmoved:old\nremoved:old\nrewritten:old\n");
+}
+
+Test(power, synced_removals_truncations_and_moves_stay) {
+    LAB_OPEN();
+    for (uint64_t seed = 0; seed < 4; seed++)
+        EXPECT_TEXT(after_power_loss("mkdir a b; echo old | tee cut gone >a/moved; sync;"
+                                     "truncate -s 1 cut; rm gone; mv a/moved b; sync cut . a b",
+                                     seed, "grep -r . *"),
+                    "b/moved:old\ncut:o\n");
+}
+
+Test(power, a_sync_of_the_whole_disk_keeps_everything) {
+    LAB_OPEN();
+    lab_finish(lab_shell(0, "mkdir -p a/b; echo text >a/b/file; ln -s a/b/file link"));
+    fl_sim_sync_disk(lab.sim, 0);
+    fl_sim_power_loss(lab.sim, 0, 0);
+    EXPECT_TEXT(lab_finish(lab_start(0, "cat link")), "text\n");
+}
+
+Test(power, an_overwrite_is_lost_kept_or_torn_but_never_invented) {
+    LAB_OPEN();
+    int lost = 0;
+    int kept = 0;
+    int torn = 0;
+    for (uint64_t seed = test_seed(); seed < test_seed() + 40; seed++) {
+        const char *text = after_power_loss(
+            "printf %016384d 0 >file; sync; printf %16384s '' 1<>file", seed, "cat file");
+        cr_assert(strlen(text) == 16384 && strspn(text, "0 ") == 16384, "seed %" PRIu64, seed);
+        lost += !strchr(text, ' ');
+        kept += !strchr(text, '0');
+        torn += strchr(text, ' ') && strchr(text, '0');
+    }
+    cr_expect(lost && kept && torn, "%d lost, %d kept, %d torn", lost, kept, torn);
+}
+
+Test(power, a_rename_is_atomic) {
+    LAB_OPEN();
+    for (uint64_t seed = test_seed(); seed < test_seed() + 20; seed++) {
+        const char *text = after_power_loss(
+            "echo old >file; sync; echo new >next; sync next; mv next file", seed, "cat file");
+        cr_assert(!strcmp(text, "old\n") || !strcmp(text, "new\n"), "seed %" PRIu64 ": %s", seed,
+                  text);
+    }
+}
+
+Test(power, what_survives_one_loss_survives_the_next) {
+    LAB_OPEN();
+    for (uint64_t seed = test_seed(); seed < test_seed() + 10; seed++) {
+        const char *first = after_power_loss("seq 9000 >a; seq 9000 >b", seed, "cksum * 2>&1");
+        fl_sim_power_loss(lab.sim, 0, 0);
+        EXPECT_TEXT(lab_finish(lab_shell(0, "cksum * 2>&1")), first);
+    }
+}
