@@ -12,6 +12,7 @@
 static const struct fl_command *const commands[] = {
     &fl_command_show,
     &fl_command_encode,
+    &fl_command_check,
     NULL,
 };
 

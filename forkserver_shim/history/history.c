@@ -88,6 +88,14 @@ uint64_t fl_history_hash(const struct fl_history *history) {
     return hash;
 }
 
+bool fl_op_only_writes(const struct fl_op *op) {
+    static const char *const names[] = {"write", "put", "cas", "delete", "append", "add"};
+    for (size_t i = 0; i < FL_COUNT(names); i++)
+        if (strcmp(op->function, names[i]) == 0)
+            return true;
+    return false;
+}
+
 const char *fl_op_outcome_name(enum fl_op_outcome outcome) {
     static const char *const names[] = {
         [FL_OP_INFO] = "info", [FL_OP_OK] = "ok", [FL_OP_FAIL] = "fail"};

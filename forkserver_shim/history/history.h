@@ -63,6 +63,9 @@ void fl_history_free(struct fl_history *history);
 /* Covers every operation with its times, values and order. */
 uint64_t fl_history_hash(const struct fl_history *history);
 
+/* True for the models' functions whose answer tells nothing but the outcome, such as "write". */
+bool fl_op_only_writes(const struct fl_op *op);
+
 /* "info", "ok" or "fail". */
 const char *fl_op_outcome_name(enum fl_op_outcome outcome);
 

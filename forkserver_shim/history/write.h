@@ -7,6 +7,10 @@
 #include "history/history.h"
 #include "proto/base/buffer.h"
 
+/* In the first line of the JSON form. */
+#define FL_HISTORY_FORMAT "faultline-history"
+enum { FL_HISTORY_VERSION = 1 };
+
 /* Each appends to `out`. */
 void fl_history_write_json(const struct fl_history *history, struct fl_buffer *out);
 void fl_history_write_edn(const struct fl_history *history, struct fl_buffer *out);

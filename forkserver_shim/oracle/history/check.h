@@ -38,6 +38,7 @@ enum fl_check_consistency {
 struct fl_check_options {
     enum fl_check_model model;
     enum fl_check_consistency consistency;
+    const json_t *initial; /* What each register or kv key holds at first; NULL for null. */
     uint64_t budget; /* Steps of search before giving up; 0 for a default that grows with size. */
 };
 

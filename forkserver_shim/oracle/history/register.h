@@ -1,0 +1,76 @@
+/* register.h: the linearizability of one key. Private to the checkers.
+ *
+ * Three stages each either report a fault or leave the next an equivalent, easier problem:
+ *   register_tokens.c   turns appends into swaps and writes, where reads show their place;
+ *   register_sources.c  works out which writes each read can have seen;
+ *   register_search.c   looks for an order of what is left.
+ * When values are written once, the first two leave the search next to no choices. */
+#ifndef FL_ORACLE_HISTORY_REGISTER_H
+#define FL_ORACLE_HISTORY_REGISTER_H
+
+#include "oracle/history/judge.h"
+
+/* A value is a node of the trie. This one stands for any value that nobody observes. */
+#define FL_UNSEEN FL_NONE
+#define FL_NEVER UINT32_MAX
+
+enum fl_access_kind {
+    FL_ACCESS_READ,
+    FL_ACCESS_WRITE,
+    FL_ACCESS_SWAP,
+    FL_ACCESS_APPEND,
+    FL_ACCESS_DROPPED, /* Has no bearing on the verdict. */
+};
+
+struct fl_access {
+    enum fl_access_kind kind;
+    uint32_t op;      /* In the history; FL_NONE for the write of the initial value. */
+    bool failed;      /* Kept until the search, to explain values that only it could have left. */
+    uint32_t expects; /* The value that a read or a swap finds. */
+    uint32_t leaves;  /* The value after a write or a swap; for an append, a node of `tokens`. */
+    /* It takes effect between these moments, or perhaps not at all if `end` is FL_NEVER. */
+    uint32_t start, end;
+    uint32_t witness; /* The operation whose completion set `end`. */
+
+    /* From the second stage, as indexes of accesses or FL_NONE. */
+    uint32_t source;   /* The only access whose value this one can have found. */
+    uint32_t consumer; /* The swap that has this one as its source. */
+    uint32_t holder;   /* The last to start of those that have this one as their source. */
+};
+
+struct fl_register {
+    struct fl_judge *judge;
+    FL_VEC(struct fl_access) accesses; /* The first writes the initial value. */
+    struct fl_trie values, tokens;
+    uint32_t observed_values; /* Values below this are prefixes of what something expects. */
+    bool has_appends;
+};
+
+static inline bool fl_access_observes(const struct fl_access *access) {
+    return !access->failed && (access->kind == FL_ACCESS_READ || access->kind == FL_ACCESS_SWAP);
+}
+
+static inline bool fl_access_produces(const struct fl_access *access) {
+    return !access->failed && (access->kind == FL_ACCESS_WRITE || access->kind == FL_ACCESS_SWAP);
+}
+
+/* The stages. Each of the first two returns false if it reported a fault. */
+bool fl_register_place_appends(struct fl_register *reg);
+bool fl_register_find_sources(struct fl_register *reg);
+void fl_register_search(struct fl_register *reg);
+
+/* The moments of an operation's invocation and completion. */
+uint32_t fl_register_start(const struct fl_op *op);
+uint32_t fl_register_end(const struct fl_op *op);
+
+/* The value that a read returned or a cas expected. */
+const json_t *fl_register_expected(const struct fl_op *op);
+
+/* Indexes of the accesses that must take effect, by `end` and then by index. The caller frees. */
+uint32_t *fl_register_by_end(const struct fl_register *reg, size_t *count);
+
+/* "read of k at 3.2 s returned 4", and "the write of 5". */
+const char *fl_register_name_observer(struct fl_register *reg, const struct fl_access *access);
+const char *fl_register_name_change(struct fl_register *reg, const struct fl_access *access);
+
+#endif
