@@ -39,7 +39,7 @@ struct fl_cluster *fl_cluster_create(const struct fl_target *target, struct fl_s
     cluster->target = target;
     cluster->sim = sim;
     cluster->nodes = fl_alloc(target->nodes.count * sizeof *cluster->nodes);
-    FL_EACH_IN(node, &target->nodes) {
+    FL_EACH (node, &target->nodes) {
         struct fl_machine_spec spec = {
             .name = node->name, .beside = -1, .disk_bytes = node->disk_bytes};
         cluster->nodes[fl_sim_add_machine(sim, &spec)].job = -1;

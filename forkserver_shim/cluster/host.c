@@ -53,7 +53,7 @@ void fl_cluster_expose(const struct fl_target *target, struct fl_sim *sim) {
         free(path);
     }
     struct fl_names hidden = {0};
-    FL_EACH_IN(path, &target->host_paths) {
+    FL_EACH (path, &target->host_paths) {
         struct stat status;
         char *real = realpath(*path, NULL);
         if (real && stat(real, &status) == 0 &&
@@ -102,7 +102,7 @@ static int check_parameter(const struct fl_target *target, const struct fl_param
 
 /* Programs in PATH, and those that the node's files or `prepare` provide, show when it starts. */
 static bool comes_from_host(const struct fl_node *node, const char *program) {
-    FL_EACH_IN(file, &node->files)
+    FL_EACH (file, &node->files)
         if (strcmp(file->path, program) == 0)
             return false;
     return program[0] == '/' && !below(program, FL_SIM_DISK) &&
@@ -120,7 +120,7 @@ static int check_program(const struct fl_target *target, const struct fl_node *n
                                                                     : 0;
     if (cause != 0) {
         const char *parameter = NULL;
-        FL_EACH_IN(candidate, &target->parameters)
+        FL_EACH (candidate, &target->parameters)
             if (candidate->value[0] == '/' && below(argv[0], candidate->value))
                 parameter = candidate->name;
         fl_error_set(err, "node %s: cannot execute '%s': %s", node->name, path, strerror(cause));
@@ -134,10 +134,10 @@ static int check_program(const struct fl_target *target, const struct fl_node *n
 }
 
 int fl_cluster_check_programs(const struct fl_target *target, struct fl_error *err) {
-    FL_EACH_IN(parameter, &target->parameters)
+    FL_EACH (parameter, &target->parameters)
         if (parameter->is_path && check_parameter(target, parameter, err) != 0)
             return -1;
-    FL_EACH_IN(node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         if (check_program(target, node, node->prepare.argv, err) != 0 ||
             check_program(target, node, node->command.argv, err) != 0)
             return -1;

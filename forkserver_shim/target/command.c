@@ -7,6 +7,8 @@
 
 #define BLANKS " \t\r\n"
 #define PATH_DELIMITERS BLANKS "=:,;'\""
+/* Makes the Antithesis SDKs write their assertions where the simulation reads them. */
+#define SDK_OUTPUT "ANTITHESIS_SDK_LOCAL_OUTPUT"
 
 enum { HOST_PATHS_MAX = 4096 };
 
@@ -141,6 +143,8 @@ static int read_environment(const struct fl_scope *scope, const struct fl_yaml *
             return -1;
         FL_PUSH(entries, FL_YAML_FORMAT(entry, "%s=%s", entry->key, value));
     }
+    if (!fl_yaml_get(env, SDK_OUTPUT))
+        FL_PUSH(entries, SDK_OUTPUT "=" FL_SIM_CHANNEL);
     return 0;
 }
 

@@ -91,7 +91,7 @@ static int follow(const struct decision *decision, const struct fl_yaml **value)
 
 static int choose_items(const struct decision *decision, const struct fl_yaml *from,
                         value_vec *chosen) {
-    FL_EACH_IN(item, from) {
+    FL_EACH (item, from) {
         const struct fl_yaml *branch = item;
         if (follow(decision, &branch) != 0)
             return -1;

@@ -11,14 +11,14 @@ enum { PORTS_MAX = 32 };
 #define STOP_TIMEOUT_NS (5 * FL_SECOND)
 
 int fl_target_find_node(const struct fl_target *target, const char *name) {
-    FL_EACH_IN(node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         if (strcasecmp(node->name, name) == 0)
             return (int)(node - target->nodes.items);
     return -1;
 }
 
 uint16_t fl_node_port(const struct fl_node *node, const char *name) {
-    FL_EACH_IN(port, &node->ports)
+    FL_EACH (port, &node->ports)
         if (strcmp(port->name, name) == 0)
             return port->number;
     return 0;
@@ -36,9 +36,9 @@ int fl_node_text(const struct fl_target *target, int node, const struct fl_yaml 
 static int unknown_node(const struct fl_target *target, const struct fl_yaml *place,
                         const char *name, struct fl_error *err) {
     FL_VEC(const char *) names = {0};
-    FL_EACH_IN(group, fl_yaml_get(target->root, "nodes"))
+    FL_EACH (group, fl_yaml_get(target->root, "nodes"))
         FL_PUSH(&names, group->key);
-    FL_EACH_IN(node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         FL_PUSH(&names, node->name);
     FL_PUSH(&names, NULL);
     fl_yaml_unknown(place, "node or group", name, names.items, err);
@@ -96,7 +96,7 @@ static int read_ports(struct fl_node *node, const struct fl_yaml *ports, struct 
         return fl_error_hint(err, "name each port, as in {client: 6379}");
     if (ports->count > PORTS_MAX)
         return fl_yaml_fail(ports, err, "more ports than the limit of %d", PORTS_MAX);
-    FL_EACH_IN(entry, ports)
+    FL_EACH (entry, ports)
         if (read_port(node, entry, err) != 0)
             return -1;
     return 0;
@@ -190,7 +190,7 @@ int fl_nodes_read(struct fl_target *target, struct fl_error *err) {
     const struct fl_yaml *section = fl_yaml_require(target->root, "nodes", err);
     if (!section || fl_yaml_map(section, NULL, err) != 0)
         return -1;
-    FL_EACH_IN(group, section)
+    FL_EACH (group, section)
         if (add_group(target, group, err) != 0)
             return -1;
     if (target->nodes.count == 0)

@@ -74,7 +74,7 @@ int fl_yaml_unknown(const struct fl_yaml *node, const char *what, const char *na
 const struct fl_yaml *fl_yaml_get(const struct fl_yaml *map, const char *key) {
     if (!map || map->kind != FL_YAML_MAP)
         return NULL;
-    FL_EACH_IN(item, map)
+    FL_EACH (item, map)
         if (strcmp(item->key, key) == 0)
             return item;
     return NULL;
@@ -102,7 +102,7 @@ int fl_yaml_map(const struct fl_yaml *node, const char *const *keys, struct fl_e
     if (node->kind == FL_YAML_TEXT)
         return fl_yaml_fail(node, err, "expected `key: value` entries, but found '%.60s'",
                             node->raw);
-    FL_EACH_IN(item, node) {
+    FL_EACH (item, node) {
         if (keys && !is_listed(item->key, keys)) {
             struct fl_yaml place = *node;
             place.line = item->line;

@@ -36,10 +36,7 @@ struct fl_yaml {
     struct fl_yaml_document *document;
 };
 
-/* FL_EACH for an array inside a const struct. */
-#define FL_EACH_IN(item, vec)                              \
-    for (__typeof__ (&*(vec)->items)(item) = (vec)->items; \
-         (item) && (item) < (vec)->items + (vec)->count; (item)++)
+#define FL_EACH_IN FL_EACH
 
 /* A list of names that ends with NULL, for the arguments called `keys`, `names` and `choices`. */
 #define FL_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

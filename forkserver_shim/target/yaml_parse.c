@@ -80,7 +80,7 @@ static const char *keep(struct parser *parser, const yaml_char_t *text) {
 }
 
 static struct fl_yaml *find_key(const value_vec *values, const char *key) {
-    FL_EACH_IN(value, values)
+    FL_EACH (value, values)
         if (strcmp(value->key, key) == 0)
             return value;
     return NULL;
@@ -148,7 +148,7 @@ static int merge(struct parser *parser, value_vec *entries) {
     FL_EACH (source, &sources) {
         if (source->kind != FL_YAML_MAP)
             return FAIL(parser, request.line, "only maps can be merged with <<");
-        FL_EACH_IN(entry, source)
+        FL_EACH (entry, source)
             if (count_value(parser, request.line, 0) != 0 ||
                 (!find_key(entries, entry->key) && add_entry(parser, entries, *entry) != 0))
                 return -1;

@@ -7,6 +7,8 @@ parameters:
   snapshot_threshold: {default: 4, min: 1}   # Entries between snapshots.
   snapshot_trailing: {default: 2, min: 1}    # Entries kept behind a snapshot.
   reads: {default: log, choices: [log, local]}   # `local` skips the log, and so can be stale.
+  # One failed write breaks libraft 0.15, which would crowd out every other finding.
+  disk_errors: {default: off, choices: [off, on]}
 
 lists:
   members: {each: "${address}:${port.raft}", join: ","}
@@ -57,6 +59,19 @@ roles:
   leader: log:leader
   follower: log:follower
   none: log:candidate
+
+# Raft stays safe however many nodes are down. It does not survive the loss of a synced write.
+faults:
+  allow:
+    - {if: disk_errors, then: [disk-error, disk-full]}
+    - network
+    - process
+    - admin
+    - clock
+    - power-loss
+    - disk-slow
+    - disk-stall
+  at_once: all
 
 workload:
   kind: register

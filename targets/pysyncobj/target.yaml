@@ -22,6 +22,11 @@ nodes:
     env:
       PYTHONPATH: ${module}/..
 
+# The journal is there to outlast the process. It is never synced, so power loss is not claimed.
+faults:
+  allow: [network, process, clock]
+  at_once: all
+
 workload:
   kind: register
   ready: {f: write, key: ready, value: 0}

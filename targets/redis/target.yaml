@@ -55,6 +55,10 @@ nodes:
         ${known_replicas}
         ${known_sentinels}
 
+faults:
+  allow: [network, process, clock, power-loss, disk-slow, disk-stall]
+  at_once: all
+
 workload:
   kind: set
   ready: {f: replicated}
