@@ -24,8 +24,9 @@ def main() -> None:
     def attempt(seed: int) -> tuple[harness.Json | None, harness.Json, float]:
         folder = harness.fresh_folder("bench", "demo", options.target, str(seed))
         start = time.monotonic()
-        finding = hunt.hunt([harness.FAULTLINE, "fuzz", options.target, "-o", folder, "--seed", seed,
-                             "--time", options.time, *options.set], folder, wanted, quiet=True)
+        command = (harness.FAULTLINE, "fuzz", options.target, "-o", folder, "--seed", seed,
+                   "--time", options.time, *options.set)
+        finding = hunt.hunt(command, folder, wanted, quiet=True)
         return finding, harness.status(folder), time.monotonic() - start
 
     table = harness.Table("Seed", "Runs to the finding", "Seconds", "Other signatures")

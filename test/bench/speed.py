@@ -30,7 +30,8 @@ def milliseconds_per_run(command: list[str], reference: Path, count: int) -> flo
 
 def largest_process_mib(command: list[str]) -> float:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        kibibytes: int = os.wait4(process.pid, 0)[2].ru_maxrss
+    return kibibytes / 1024
 
 
 def main() -> None:
