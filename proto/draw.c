@@ -158,11 +158,22 @@ static void draw_operation(const struct fl_generator *generator, struct fl_step 
     bool has_subject = fl_rng_below(generator->rng, total) >= plain;
     step->name =
         any_of(generator, has_subject ? FL_PROFILE_MEMBER_OPERATIONS : FL_PROFILE_OPERATIONS);
+    if (has_subject && fl_rng_one_in(generator->rng, 12) &&
+        listed(generator, FL_PROFILE_UNDO_OPERATIONS)->count > 0)
+        step->name = any_of(generator, FL_PROFILE_UNDO_OPERATIONS);
     step->victim = NULL;
     if (has_subject)
         step->victim = fl_rng_one_in(generator->rng, 4) ? one_node(generator)
                                                         : any_of(generator, FL_PROFILE_NODES);
     step->peer = fl_rng_one_in(generator->rng, 8) ? one_node(generator) : NULL;
+}
+
+const char *fl_draw_undo_operation(const struct fl_generator *generator) {
+    if (listed(generator, FL_PROFILE_UNDO_OPERATIONS)->count > 0)
+        return any_of(generator, FL_PROFILE_UNDO_OPERATIONS);
+    if (listed(generator, FL_PROFILE_MEMBER_OPERATIONS)->count > 1)
+        return any_of(generator, FL_PROFILE_MEMBER_OPERATIONS);
+    return NULL;
 }
 
 void fl_draw_nodes(const struct fl_generator *generator, struct fl_step *step) {

@@ -9,14 +9,19 @@ static bool is_stable(const char *selector) {
            !fl_selector_mentions(selector, FL_SELECT_PREVIOUS);
 }
 
-/* An operation on a member is undone, if at all, by another one on the same member. */
-static void add_counter_operation(const struct fl_generator *generator, const struct fl_step *first,
-                                  uint32_t time_us) {
-    struct fl_step second = fl_draw_step(generator, FL_STEP_ADMIN, time_us);
-    if (!first->victim || !second.victim || second.name == first->name || !is_stable(first->victim))
-        return;
-    second.victim = first->victim;
-    fl_schedule_add(generator->schedule, second);
+/* The profile does not say which operation reverses which, so any may follow on the same member. */
+static struct fl_step undoing_for(const struct fl_generator *generator,
+                                  const struct fl_step *fault) {
+    bool nameable = fault->victim && is_stable(fault->victim);
+    if (fault->kind == FL_STEP_ADMIN) {
+        const char *name = nameable ? fl_draw_undo_operation(generator) : NULL;
+        return (struct fl_step){
+            .kind = name ? FL_STEP_ADMIN : 0, .name = name, .victim = fault->victim};
+    }
+    struct fl_step undoing = {.kind = fl_kind_info(fault->kind)->undo};
+    if (nameable && fault->kind != FL_STEP_BRIDGE && fl_rng_one_in(generator->rng, 2))
+        undoing.victim = fault->victim;
+    return undoing;
 }
 
 /* A fault that would outlast the workload is left to the end of the run, which undoes all. */
@@ -26,15 +31,10 @@ static void add_with_undoing(const struct fl_generator *generator, struct fl_ste
     fl_schedule_add(generator->schedule, fault);
 
     uint64_t end = (uint64_t)fault.time_us + fl_draw_span(generator);
-    if (end >= generator->profile->duration_us)
-        return;
-    struct fl_step undoing = {.kind = fl_kind_info(fault.kind)->undo, .time_us = end};
-    if (is_stable(fault.victim) && fault.kind != FL_STEP_BRIDGE && fl_rng_one_in(generator->rng, 2))
-        undoing.victim = fault.victim;
-    if (undoing.kind)
+    struct fl_step undoing = undoing_for(generator, &fault);
+    undoing.time_us = end;
+    if (undoing.kind && end < generator->profile->duration_us)
         fl_schedule_add(generator->schedule, undoing);
-    else if (fault.kind == FL_STEP_ADMIN)
-        add_counter_operation(generator, &fault, undoing.time_us);
 }
 
 bool fl_generate_fault(const struct fl_generator *generator, uint32_t time_us) {

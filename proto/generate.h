@@ -33,6 +33,8 @@ void fl_draw_nodes(const struct fl_generator *generator, struct fl_step *step);
 void fl_draw_value(const struct fl_generator *generator, struct fl_step *step);
 /* Does nothing if the profile has no events. May aim the step at the node where it fires. */
 void fl_draw_trigger(const struct fl_generator *generator, struct fl_step *step);
+/* An administrative operation that may reverse another on the same member, or NULL. */
+const char *fl_draw_undo_operation(const struct fl_generator *generator);
 /* A whole step without a trigger. */
 struct fl_step fl_draw_step(const struct fl_generator *generator, enum fl_kind kind,
                             uint32_t time_us);

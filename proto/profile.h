@@ -13,6 +13,7 @@ enum fl_profile_list {
     FL_PROFILE_EVENTS,            /* Classes to aim triggers at. */
     FL_PROFILE_OPERATIONS,        /* Administrative ones that concern no particular member. */
     FL_PROFILE_MEMBER_OPERATIONS, /* Those that do. */
+    FL_PROFILE_UNDO_OPERATIONS,   /* Those that do, and that reverse another. */
     FL_PROFILE_LISTS,
 };
 

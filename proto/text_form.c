@@ -4,9 +4,13 @@
 #include <string.h>
 
 static const char *const list_words[FL_PROFILE_LISTS] = {
-    [FL_PROFILE_NODES] = "nodes",           [FL_PROFILE_GROUPS] = "groups",
-    [FL_PROFILE_ROLES] = "roles",           [FL_PROFILE_EVENTS] = "events",
-    [FL_PROFILE_OPERATIONS] = "operations", [FL_PROFILE_MEMBER_OPERATIONS] = "member-operations",
+    [FL_PROFILE_NODES] = "nodes",
+    [FL_PROFILE_GROUPS] = "groups",
+    [FL_PROFILE_ROLES] = "roles",
+    [FL_PROFILE_EVENTS] = "events",
+    [FL_PROFILE_OPERATIONS] = "operations",
+    [FL_PROFILE_MEMBER_OPERATIONS] = "member-operations",
+    [FL_PROFILE_UNDO_OPERATIONS] = "undo-operations",
 };
 
 /* ---- Parsing ---- */

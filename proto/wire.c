@@ -26,6 +26,7 @@ static struct list profile_list(Fl__Wire__Trailer *trailer, enum fl_profile_list
         {&trailer->events, &trailer->n_events},
         {&trailer->operations, &trailer->n_operations},
         {&trailer->member_operations, &trailer->n_member_operations},
+        {&trailer->undo_operations, &trailer->n_undo_operations},
     };
     return lists[list];
 }

@@ -18,6 +18,17 @@ static uint32_t most_at_once(const struct fl_target *target) {
     return most + __builtin_popcountll(unlimited);
 }
 
+static enum fl_profile_list list_of_operation(const struct fl_target *target, size_t index) {
+    if (!target->workload.admin.items[index].has_subject)
+        return FL_PROFILE_OPERATIONS;
+    bool undoes = false;
+    FL_EACH_IN (operation, &target->workload.admin)
+        undoes |= operation->undo == (int)index;
+    /* Of two that undo each other, either may come first. */
+    return undoes && target->workload.admin.items[index].undo < 0 ? FL_PROFILE_UNDO_OPERATIONS
+                                                                  : FL_PROFILE_MEMBER_OPERATIONS;
+}
+
 void fl_nemesis_profile(const struct fl_target *target, struct fl_profile *profile) {
     struct fl_names *lists = profile->lists;
     FL_EACH_IN (node, &target->nodes) {
@@ -29,10 +40,8 @@ void fl_nemesis_profile(const struct fl_target *target, struct fl_profile *profi
     fl_names_add_all(&lists[FL_PROFILE_ROLES], &target->events.roles);
     for (size_t i = 0; i < FL_MIN(target->events.classes.count, PROFILE_EVENTS_MAX); i++)
         fl_names_add(&lists[FL_PROFILE_EVENTS], target->events.classes.items[i]);
-    FL_EACH_IN (operation, &target->workload.admin) {
-        int list = operation->has_subject ? FL_PROFILE_MEMBER_OPERATIONS : FL_PROFILE_OPERATIONS;
-        fl_names_add(&lists[list], operation->name);
-    }
+    for (size_t i = 0; i < target->workload.admin.count; i++)
+        fl_names_add(&lists[list_of_operation(target, i)], target->workload.admin.items[i].name);
     profile->faults = target->faults.allowed;
     if (target->workload.admin.count == 0)
         profile->faults &= ~FL_KIND_BIT(FL_STEP_ADMIN);

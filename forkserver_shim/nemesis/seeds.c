@@ -9,17 +9,21 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+void fl_seeds_make(const struct fl_target *target, uint64_t seed, uint64_t number,
+                   struct fl_schedule *schedule) {
+    fl_nemesis_profile(target, &schedule->profile);
+    FL_EACH_IN (parameter, &target->parameters) {
+        if (!parameter->is_default)
+            FL_PUSH(&schedule->settings, fl_format("%s=%s", parameter->name, parameter->value));
+    }
+    struct fl_rng rng = fl_rng_stream(seed, "seeds", number);
+    fl_generate_schedule(&(struct fl_generator){schedule, &schedule->profile, &rng});
+}
+
 static int write_seed(const struct fl_target *target, const char *folder, uint64_t number,
                       uint64_t seed, struct fl_error *err) {
     struct fl_schedule schedule = {0};
-    fl_nemesis_profile(target, &schedule.profile);
-    FL_EACH_IN (parameter, &target->parameters) {
-        if (!parameter->is_default)
-            FL_PUSH(&schedule.settings, fl_format("%s=%s", parameter->name, parameter->value));
-    }
-    struct fl_rng rng = fl_rng_stream(seed, "seeds", number);
-    fl_generate_schedule(&(struct fl_generator){&schedule, &schedule.profile, &rng});
-
+    fl_seeds_make(target, seed, number, &schedule);
     char *path = fl_format("%s/seed-%04" PRIu64, folder, number);
     int status = fl_wire_save(&schedule, path, err);
     free(path);

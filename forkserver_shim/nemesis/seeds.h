@@ -2,15 +2,16 @@
 #ifndef FL_NEMESIS_SEEDS_H
 #define FL_NEMESIS_SEEDS_H
 
-#include "proto/base/error.h"
-
-#include <stdint.h>
+#include "proto/schedule.h"
 
 struct fl_target;
 
-/* Writes `count` schedules into the folder, which it creates, as seed-0001 and so on. The first
- * few do not depend on `count`. Each carries the target's profile and those of its parameters that
- * were set, so that it and all that the mutator makes of it replay alone. */
+/* Fills the empty `schedule` with the one of that number, from 1. It carries the target's profile
+ * and those of its parameters that were set, so that it and all its mutants replay alone. */
+void fl_seeds_make(const struct fl_target *target, uint64_t seed, uint64_t number,
+                   struct fl_schedule *schedule);
+
+/* Writes the first `count` into the folder, which it creates, as seed-0001 and so on. */
 int fl_seeds_write(const struct fl_target *target, const char *folder, uint64_t count,
                    uint64_t seed, struct fl_error *err);
 
