@@ -43,7 +43,10 @@ Test(schedule_wire, keeps_the_layout_of_version_1) {
     struct fl_buffer hex = {0};
     for (size_t i = 0; i < 73; i++)
         fl_buffer_printf(&hex, "%02x", (unsigned char)wire.data[i]);
-    cr_expect_str_eq(hex.data, "GOLDEN");
+    cr_expect_str_eq(hex.data,
+                     "0a1e0d80841e0015040800001d0304500025e09304002d00000000350800bbf4" /* Step */
+                     "10011a1c0a026e310a026e325a056673796e635a066c65616465726203613d62"
+                     "25327f70a42ae40130" /* Check, and the start of the filler */);
     cr_expect_eq(wire.size, 300);
     fl_buffer_free(&hex);
     fl_buffer_free(&wire);
