@@ -26,7 +26,7 @@ void fl_guess_profile(const struct fl_schedule *schedule, struct fl_profile *pro
     profile->at_once = NODES;
     for (int node = 1; node <= NODES; node++)
         FL_PUSH(&lists[FL_PROFILE_NODES], fl_format(FL_SELECT_NODE ":%d", node));
-    FL_EACH (step, &((struct fl_schedule *)schedule)->steps) {
+    FL_EACH (step, &schedule->steps) {
         add_nodes(step->victim, &lists[FL_PROFILE_NODES]);
         add_nodes(step->peer, &lists[FL_PROFILE_NODES]);
         if (step->trigger.event)

@@ -143,7 +143,7 @@ static bool splice(const struct fl_mutant *mutant) {
         return false;
     uint32_t cut = fl_draw_time(&mutant->generator);
     cut_after(mutant, cut);
-    FL_EACH (step, &((struct fl_schedule *)mutant->other)->steps) {
+    FL_EACH (step, &mutant->other->steps) {
         if (step->time_us > cut)
             fl_schedule_add(mutant->generator.schedule, *step);
     }

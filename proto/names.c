@@ -10,7 +10,7 @@ void fl_names_add(struct fl_names *names, const char *name) {
 }
 
 void fl_names_add_all(struct fl_names *names, const struct fl_names *more) {
-    FL_EACH (name, (struct fl_names *)more)
+    FL_EACH (name, more)
         fl_names_add(names, *name);
 }
 
@@ -39,7 +39,7 @@ int fl_names_suggest(const struct fl_names *names, const char *typed, const char
                      struct fl_error *err) {
     const char *meant = NULL;
     size_t near = 0;
-    FL_EACH (name, (struct fl_names *)names) {
+    FL_EACH (name, names) {
         if (fl_text_is_typo(typed, *name)) {
             meant = *name;
             near++;
@@ -57,7 +57,7 @@ int fl_names_suggest(const struct fl_names *names, const char *typed, const char
 }
 
 void fl_names_free(struct fl_names *names) {
-    FL_EACH (name, (struct fl_names *)names)
+    FL_EACH (name, names)
         free(*name);
     free(names->items);
     *names = (struct fl_names){0};

@@ -187,7 +187,7 @@ static void print_names(const char *start, const char *word, const struct fl_nam
     if (names->count == 0)
         return;
     fl_buffer_printf(text, "%s%s", start, word);
-    FL_EACH (name, (struct fl_names *)names)
+    FL_EACH (name, names)
         fl_words_print_name(*name, text);
     fl_buffer_printf(text, "\n");
 }
@@ -220,9 +220,9 @@ void fl_schedule_print(const struct fl_schedule *schedule, struct fl_buffer *tex
         print_line("signature", schedule->signature, text);
     if (schedule->revision > 0)
         fl_buffer_printf(text, "revision %u\n", schedule->revision);
-    FL_EACH (setting, &((struct fl_schedule *)schedule)->settings)
+    FL_EACH (setting, &schedule->settings)
         print_line("set", *setting, text);
-    FL_EACH (step, &((struct fl_schedule *)schedule)->steps) {
+    FL_EACH (step, &schedule->steps) {
         fl_step_print(step, text);
         fl_buffer_printf(text, "\n");
     }

@@ -61,7 +61,7 @@ static void add_profile_names(const struct fl_profile *profile, struct fl_names 
 /* Appends, sorted, the names that the table lacks. */
 static void add_other_names(const struct fl_schedule *schedule, struct fl_names *table) {
     size_t known = table->count;
-    FL_EACH (step, &((struct fl_schedule *)schedule)->steps) {
+    FL_EACH (step, &schedule->steps) {
         const char *names[] = {step->victim, step->peer, step->name, step->trigger.event,
                                step->trigger.on};
         for (size_t i = 0; i < FL_COUNT(names); i++) {
@@ -69,7 +69,7 @@ static void add_other_names(const struct fl_schedule *schedule, struct fl_names 
                 fl_names_intern(table, names[i]);
         }
     }
-    FL_EACH (name, &((struct fl_schedule *)schedule)->spare)
+    FL_EACH (name, &schedule->spare)
         fl_names_intern(table, *name);
     if (table->count > known)
         qsort(table->items + known, table->count - known, sizeof *table->items, compare_names);
@@ -85,11 +85,11 @@ static int check_schedule(const struct fl_schedule *schedule, const struct fl_na
         if (fl_step_check(&schedule->steps.items[i], err) != 0)
             return fl_error_wrap(err, "step %zu", i + 1);
     }
-    FL_EACH (name, (struct fl_names *)table) {
+    FL_EACH (name, table) {
         if (fl_name_check(*name, err) != 0)
             return -1;
     }
-    FL_EACH (setting, &((struct fl_schedule *)schedule)->settings) {
+    FL_EACH (setting, &schedule->settings) {
         if (fl_setting_check(*setting, err) != 0)
             return -1;
     }

@@ -11,7 +11,7 @@ enum { PROFILE_EVENTS_MAX = 200 };
 static uint32_t most_at_once(const struct fl_target *target) {
     uint64_t unlimited = fl_faults_group(target, NULL);
     int most = 0;
-    FL_EACH_IN (limit, &target->faults.at_once) {
+    FL_EACH (limit, &target->faults.at_once) {
         unlimited &= ~limit->nodes;
         most += limit->count;
     }
@@ -22,7 +22,7 @@ static enum fl_profile_list list_of_operation(const struct fl_target *target, si
     if (!target->workload.admin.items[index].has_subject)
         return FL_PROFILE_OPERATIONS;
     bool undoes = false;
-    FL_EACH_IN (operation, &target->workload.admin)
+    FL_EACH (operation, &target->workload.admin)
         undoes |= operation->undo == (int)index;
     /* Of two that undo each other, either may come first. */
     return undoes && target->workload.admin.items[index].undo < 0 ? FL_PROFILE_UNDO_OPERATIONS
@@ -31,7 +31,7 @@ static enum fl_profile_list list_of_operation(const struct fl_target *target, si
 
 void fl_nemesis_profile(const struct fl_target *target, struct fl_profile *profile) {
     struct fl_names *lists = profile->lists;
-    FL_EACH_IN (node, &target->nodes) {
+    FL_EACH (node, &target->nodes) {
         fl_names_add(&lists[FL_PROFILE_NODES], node->name);
         fl_names_intern(&lists[FL_PROFILE_GROUPS], node->group);
     }
@@ -51,7 +51,7 @@ void fl_nemesis_profile(const struct fl_target *target, struct fl_profile *profi
 
 const struct fl_admin_operation *fl_find_operation(const struct fl_target *target,
                                                    const char *name) {
-    FL_EACH_IN (operation, &target->workload.admin) {
+    FL_EACH (operation, &target->workload.admin) {
         if (strcasecmp(operation->name, name) == 0)
             return operation;
     }
@@ -61,7 +61,7 @@ const struct fl_admin_operation *fl_find_operation(const struct fl_target *targe
 static int unknown_operation(const struct fl_target *target, const char *name,
                              struct fl_error *err) {
     struct fl_names known = {0};
-    FL_EACH_IN (operation, &target->workload.admin)
+    FL_EACH (operation, &target->workload.admin)
         fl_names_add(&known, operation->name);
     fl_error_set(err, "target %s has no administrative operation '%s'", target->name, name);
     fl_names_suggest(&known, name, "operations in its `admin` section", err);
@@ -103,7 +103,7 @@ static int check_step(const struct fl_target *target, const struct fl_step *step
 
 int fl_nemesis_check(const struct fl_target *target, const struct fl_schedule *schedule,
                      struct fl_error *err) {
-    FL_EACH_IN (step, &schedule->steps) {
+    FL_EACH (step, &schedule->steps) {
         if (check_step(target, step, err) == 0)
             continue;
         struct fl_buffer text = {0};

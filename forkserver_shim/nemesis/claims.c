@@ -22,7 +22,7 @@ bool fl_claims_allow_outage(const struct fl_strike *strike) {
     uint64_t out = 0;
     FL_EACH_NODE (node, nemesis->all)
         out |= is_out_of_service(nemesis, node) ? FL_NODE_BIT(node) : 0;
-    FL_EACH_IN (limit, &nemesis->target->faults.at_once) {
+    FL_EACH (limit, &nemesis->target->faults.at_once) {
         int count = __builtin_popcountll((out | strike->victims) & limit->nodes);
         if (count > limit->count && (strike->victims & limit->nodes & ~out)) {
             fl_strike_dropped(strike, FL_STEP_REFUSED,

@@ -18,7 +18,7 @@ struct fl_nemesis *fl_nemesis_create(const struct fl_target *target,
     nemesis->cluster = cluster;
     nemesis->hooks = *hooks;
     nemesis->all = fl_faults_group(target, NULL);
-    FL_EACH_IN (step, &schedule->steps)
+    FL_EACH (step, &schedule->steps)
         FL_PUSH(&nemesis->steps, (struct fl_pending){.step = step, .fired_on = -1});
     return nemesis;
 }
@@ -148,7 +148,7 @@ void fl_nemesis_event(struct fl_nemesis *nemesis, const char *class_name, int no
     if (node >= 0 && strcmp(class_name, "start") == 0)
         note_start(nemesis, node);
     size_t kept = 0;
-    FL_EACH_IN (index, &nemesis->waiting) {
+    FL_EACH (index, &nemesis->waiting) {
         struct fl_pending *pending = &nemesis->steps.items[*index];
         if (awaits(nemesis, pending->step, class_name, node) &&
             ++pending->events_seen == pending->step->trigger.count) {
@@ -172,7 +172,7 @@ static void give_up(struct fl_nemesis *nemesis, const struct fl_pending *pending
 
 void fl_nemesis_finish(struct fl_nemesis *nemesis) {
     nemesis->waiting.count = 0;
-    FL_EACH_IN (pending, &nemesis->steps) {
+    FL_EACH (pending, &nemesis->steps) {
         if (!pending->done && pending->step->kind != FL_STEP_SEED)
             give_up(nemesis, pending);
         pending->done = true;

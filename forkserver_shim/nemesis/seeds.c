@@ -12,7 +12,7 @@
 void fl_seeds_make(const struct fl_target *target, uint64_t seed, uint64_t number,
                    struct fl_schedule *schedule) {
     fl_nemesis_profile(target, &schedule->profile);
-    FL_EACH_IN (parameter, &target->parameters) {
+    FL_EACH (parameter, &target->parameters) {
         if (!parameter->is_default)
             FL_PUSH(&schedule->settings, fl_format("%s=%s", parameter->name, parameter->value));
     }

@@ -14,7 +14,7 @@ static uint64_t node_named(const struct fl_target *target, const struct fl_selec
 }
 
 static const char *role_named(const struct fl_target *target, const struct fl_selector_part *part) {
-    FL_EACH_IN (role, &target->events.roles) {
+    FL_EACH (role, &target->events.roles) {
         if (fl_selector_part_is(part, *role))
             return *role;
     }
@@ -22,7 +22,7 @@ static const char *role_named(const struct fl_target *target, const struct fl_se
 }
 
 static uint64_t group_named(const struct fl_target *target, const struct fl_selector_part *part) {
-    FL_EACH_IN (node, &target->nodes) {
+    FL_EACH (node, &target->nodes) {
         if (fl_selector_part_is(part, node->group))
             return fl_faults_group(target, node->group);
     }
@@ -32,10 +32,10 @@ static uint64_t group_named(const struct fl_target *target, const struct fl_sele
 static int unknown_name(const struct fl_target *target, const struct fl_selector_part *part,
                         struct fl_error *err) {
     struct fl_names known = {0};
-    FL_EACH_IN (node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         fl_names_add(&known, node->name);
     fl_names_add_all(&known, &target->events.roles);
-    FL_EACH_IN (node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         fl_names_intern(&known, node->group);
     fl_names_add(&known, FL_SELECT_ALL);
     fl_names_add(&known, FL_SELECT_PREVIOUS);

@@ -23,7 +23,7 @@ static int unknown_fault(const struct fl_yaml *item, const char *word, struct fl
 int fl_faults_read_kinds(const struct fl_yaml *value, uint64_t *kinds, struct fl_error *err) {
     struct fl_yaml_list list = fl_yaml_list(value);
     *kinds = 0;
-    FL_EACH_IN (item, &list) {
+    FL_EACH (item, &list) {
         const char *word = "";
         if (fl_yaml_text(item, &word, err) != 0)
             return -1;
@@ -64,7 +64,7 @@ static int add_limit(struct fl_target *target, const struct fl_yaml *value, uint
 static int unknown_group(const struct fl_target *target, const struct fl_yaml *entry,
                          struct fl_error *err) {
     struct fl_names groups = {0};
-    FL_EACH_IN (node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         fl_names_intern(&groups, node->group);
     fl_yaml_fail(entry, err, "unknown group '%s'", entry->key);
     fl_names_suggest(&groups, entry->key, "groups", err);
@@ -87,7 +87,7 @@ static int read_at_once(struct fl_target *target, const struct fl_yaml *value,
         return 0;
     if (value->kind != FL_YAML_MAP)
         return add_limit(target, value, fl_faults_group(target, NULL), err);
-    FL_EACH_IN (entry, value) {
+    FL_EACH (entry, value) {
         uint64_t nodes = fl_faults_group(target, entry->key);
         if (!nodes)
             return unknown_group(target, entry, err);
