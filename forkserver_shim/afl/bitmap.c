@@ -1,0 +1,65 @@
+#include "afl/bitmap.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
+#include <xxhash.h>
+
+/* AFL reads the first four cells as a word. Cells only ever hold 1, because afl-showmap 4.04c
+ * drops most other counts. */
+enum { CONSTANT_CELL = 4, FIRST_FREE_CELL = 5 };
+static const uint32_t exec_failed = 0xfee1dead;
+
+uint8_t *fl_bitmap_attach(struct fl_error *err) {
+    const char *name = getenv(FL_BITMAP_VARIABLE);
+    char *end = NULL;
+    int id = name ? (int)strtol(name, &end, 10) : -1;
+    struct shmid_ds segment;
+    if (!name || end == name || *end || shmctl(id, IPC_STAT, &segment) != 0) {
+        fl_error_set(err, "%s does not name a System V shared memory segment", FL_BITMAP_VARIABLE);
+        fl_error_hint(err, "unset it outside AFL; AFL++ built with USEMMAP is not supported");
+        return NULL;
+    }
+    if (segment.shm_segsz < FL_BITMAP_CELLS) {
+        fl_error_set(err, "AFL's map has %zu cells, and faultline needs %d", segment.shm_segsz,
+                     FL_BITMAP_CELLS);
+        fl_error_hint(err, "set AFL_MAP_SIZE=%d", FL_BITMAP_CELLS);
+        return NULL;
+    }
+    void *cells = shmat(id, NULL, 0);
+    if (cells == (void *)-1) {
+        fl_error_set(err, "cannot attach AFL's map: %s", strerror(errno));
+        return NULL;
+    }
+    /* Otherwise the segment outlives an afl-fuzz that gets SIGKILL. Linux keeps it, and lets
+     * later processes attach it, until the last one is gone. */
+    if (segment.shm_nattch > 0)
+        shmctl(id, IPC_RMID, NULL);
+    return cells;
+}
+
+static size_t cell_of(uint64_t hash) {
+    return FIRST_FREE_CELL + hash % (FL_BITMAP_CELLS - FIRST_FREE_CELL);
+}
+
+void fl_bitmap_show_features(uint8_t *cells, const uint64_t *features, size_t count) {
+    memset(cells, 0, FL_BITMAP_CELLS);
+    cells[CONSTANT_CELL] = 1;
+    for (size_t i = 0; i < count; i++)
+        cells[cell_of(features[i])] = 1;
+}
+
+void fl_bitmap_show_signature(uint8_t *cells, const char *signature) {
+    memset(cells, 0, FL_BITMAP_CELLS);
+    cells[cell_of(XXH3_64bits(signature, strlen(signature)))] = 1;
+}
+
+void fl_bitmap_show_broken(uint8_t *cells) {
+    memset(cells, 0, FL_BITMAP_CELLS);
+    memcpy(cells, &exec_failed, sizeof exec_failed);
+}
+
+bool fl_bitmap_is_broken(const uint8_t *cells) {
+    return memcmp(cells, &exec_failed, sizeof exec_failed) == 0;
+}

@@ -1,0 +1,160 @@
+#include "campaign/campaign.h"
+
+#include "campaign/folder.h"
+#include "nemesis/seeds.h"
+#include "proto/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Each costs three runs before the first mutation. */
+enum { SEED_COUNT = 16 };
+
+static int lock_folder(struct fl_campaign *campaign, const char *folder, struct fl_error *err) {
+    if (fl_folder_create(folder, err) != 0)
+        return -1;
+    campaign->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (campaign->lock < 0)
+        return fl_error_set(err, "cannot open '%s': %s", folder, strerror(errno));
+    if (flock(campaign->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return 0;
+    fl_error_set(err, "another `faultline fuzz` is working in '%s'", folder);
+    return fl_error_hint(err, "`faultline status` shows its progress; -j gives it more workers");
+}
+
+static char *describe(const struct fl_manifest *manifest) {
+    struct fl_buffer text = {0};
+    fl_buffer_printf(&text, "%s", manifest->name);
+    FL_EACH (setting, &manifest->settings)
+        fl_buffer_printf(&text, " --set %s", *setting);
+    return fl_buffer_take(&text);
+}
+
+/* Findings and states of two systems must not mix. The target's folder may have moved. */
+static int check_same_target(const struct fl_manifest *manifest, const char *folder,
+                             struct fl_error *err) {
+    struct fl_manifest earlier = {0};
+    if (fl_manifest_read(&earlier, folder, err) != 0)
+        return -1;
+    char *then = describe(&earlier);
+    char *now = describe(manifest);
+    int status = 0;
+    if (strcmp(then, now) != 0) {
+        fl_error_set(err, "'%s' holds a campaign on `%s`, not on `%s`", folder, then, now);
+        status = fl_error_hint(err, "give the same target and settings, or a new folder");
+    }
+    free(now);
+    free(then);
+    fl_manifest_free(&earlier);
+    return status;
+}
+
+static int claim_folder(struct fl_campaign *campaign, const char *folder, struct fl_error *err) {
+    if (lock_folder(campaign, folder, err) != 0 || fl_tally_refresh(campaign->tally, err) != 0)
+        return -1;
+    campaign->tally->error.message[0] = '\0';
+    if (fl_manifest_exists(folder)) {
+        if (check_same_target(&campaign->manifest, folder, err) != 0)
+            return -1;
+    } else if (campaign->tally->runs == 0 &&
+               fl_folder_count(folder, "") > fl_folder_count(folder, FL_SEEDS_FOLDER)) {
+        fl_error_set(err, "'%s' is not empty, and holds no campaign", folder);
+        return fl_error_hint(err, "give -o a new or empty folder");
+    }
+    return fl_manifest_write(&campaign->manifest, folder, err);
+}
+
+static int write_seeds(const struct fl_target *target, const struct fl_campaign_options *options,
+                       struct fl_error *err) {
+    char *folder = fl_format("%s/" FL_SEEDS_FOLDER, options->folder);
+    int status = 0;
+    if (fl_folder_count(folder, "") == 0)
+        status = fl_seeds_write(target, folder, SEED_COUNT, options->seed, err);
+    free(folder);
+    return status;
+}
+
+static int add_workers(struct fl_campaign *campaign, const struct fl_campaign_options *options,
+                       struct fl_error *err) {
+    for (unsigned i = 0; i < options->workers; i++) {
+        struct fl_worker_spec spec = {.folder = options->folder,
+                                      .manifest = &campaign->manifest,
+                                      .guide = options->runner.guide,
+                                      .index = i,
+                                      .seed = options->seed};
+        FL_PUSH(&campaign->workers, (struct fl_worker){0});
+        if (fl_worker_init(&campaign->workers.items[i], &spec, err) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+int fl_campaign_open(struct fl_campaign *campaign, const struct fl_campaign_options *options,
+                     struct fl_error *err) {
+    struct fl_runner *runner = fl_runner_create(&options->runner, err);
+    if (!runner)
+        return -1;
+    const struct fl_target *target = fl_runner_target(runner);
+    fl_manifest_describe(&campaign->manifest, target, &options->runner);
+    campaign->tally = fl_tally_create(options->folder);
+    bool opened = claim_folder(campaign, options->folder, err) == 0 &&
+                  write_seeds(target, options, err) == 0 &&
+                  add_workers(campaign, options, err) == 0;
+    fl_runner_destroy(runner);
+    return opened ? 0 : -1;
+}
+
+void fl_campaign_close(struct fl_campaign *campaign) {
+    fl_campaign_stop(campaign);
+    FL_EACH (worker, &campaign->workers)
+        fl_worker_free(worker);
+    free(campaign->workers.items);
+    if (campaign->lock > 0)
+        close(campaign->lock);
+    fl_tally_destroy(campaign->tally);
+    fl_manifest_free(&campaign->manifest);
+    *campaign = (struct fl_campaign){0};
+}
+
+int fl_campaign_start(struct fl_campaign *campaign, struct fl_error *err) {
+    campaign->passed_before = campaign->tally->passed;
+    campaign->failed_before = campaign->tally->failed;
+    FL_EACH (worker, &campaign->workers) {
+        if (fl_worker_start(worker, err) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+enum fl_campaign_state fl_campaign_poll(struct fl_campaign *campaign, struct fl_error *err) {
+    const struct fl_worker *ended = NULL;
+    FL_EACH (worker, &campaign->workers) {
+        if (!fl_worker_is_running(worker))
+            ended = worker;
+    }
+    const struct fl_tally *tally = campaign->tally;
+    if (fl_tally_refresh(campaign->tally, err) != 0)
+        return FL_CAMPAIGN_FAILED;
+    if (tally->error.message[0]) {
+        *err = tally->error;
+        return FL_CAMPAIGN_FAILED;
+    }
+    if (!ended)
+        return FL_CAMPAIGN_RUNNING;
+    if (ended->status == 0)
+        return FL_CAMPAIGN_ENDED;
+    fl_worker_explain(ended, err);
+    bool only_findings =
+        tally->passed == campaign->passed_before && tally->failed > campaign->failed_before;
+    return only_findings && WIFEXITED(ended->status) ? FL_CAMPAIGN_SEEDS_FAIL : FL_CAMPAIGN_FAILED;
+}
+
+void fl_campaign_stop(struct fl_campaign *campaign) {
+    FL_EACH (worker, &campaign->workers)
+        fl_worker_stop(worker);
+}

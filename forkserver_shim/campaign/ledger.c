@@ -1,0 +1,271 @@
+#include "campaign/ledger.h"
+
+#include "campaign/json.h"
+#include "campaign/manifest.h"
+#include "proto/base/file.h"
+#include "proto/wire.h"
+#include "sim/sim.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { FILE_NAME_WORDS_MAX = 60, REASON_BYTES_MAX = 120 };
+
+struct fl_ledger {
+    char *path;
+    int fd;
+    struct fl_tally *tally;
+    struct fl_manifest manifest;
+};
+
+static int cannot_write(const struct fl_ledger *ledger, struct fl_error *err) {
+    fl_error_set(err, "cannot write '%s': %s", ledger->path, strerror(errno));
+    return fl_error_hint(err, "make room on that disk, and resume the campaign");
+}
+
+struct fl_ledger *fl_ledger_open(const char *worker_folder, struct fl_error *err) {
+    struct fl_ledger *ledger = fl_alloc(sizeof *ledger);
+    char *copy = fl_strdup(worker_folder);
+    ledger->tally = fl_tally_create(dirname(copy));
+    free(copy);
+    ledger->path = fl_format("%s/" FL_LEDGER_NAME, worker_folder);
+    ledger->fd = open(ledger->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (ledger->fd >= 0)
+        return ledger;
+    cannot_write(ledger, err);
+    fl_ledger_close(ledger);
+    return NULL;
+}
+
+void fl_ledger_close(struct fl_ledger *ledger) {
+    if (!ledger)
+        return;
+    if (ledger->fd >= 0)
+        close(ledger->fd);
+    fl_manifest_free(&ledger->manifest);
+    fl_tally_destroy(ledger->tally);
+    free(ledger->path);
+    free(ledger);
+}
+
+int fl_ledger_refresh(struct fl_ledger *ledger, struct fl_error *err) {
+    return fl_tally_refresh(ledger->tally, err);
+}
+
+const struct fl_tally *fl_ledger_tally(const struct fl_ledger *ledger) {
+    return ledger->tally;
+}
+
+/* Gives up the reference to `line`. */
+static int append(struct fl_ledger *ledger, json_t *line, struct fl_error *err) {
+    struct fl_buffer text = {0};
+    /* A full disk may have cut the last line short, and this one must not join it. */
+    char last = '\n';
+    off_t size = lseek(ledger->fd, 0, SEEK_END);
+    if (size > 0 && pread(ledger->fd, &last, 1, size - 1) == 1 && last != '\n')
+        fl_buffer_append(&text, "\n", 1);
+    json_object_set_new(line, "time", json_integer(time(NULL)));
+    fl_json_append(&text, line, JSON_COMPACT);
+    errno = ENOSPC; /* A short write sets none. */
+    bool written = write(ledger->fd, text.data, text.size) == (ssize_t)text.size;
+    int status = written ? 0 : cannot_write(ledger, err);
+    fl_buffer_free(&text);
+    return status;
+}
+
+int fl_ledger_begin(struct fl_ledger *ledger, const struct fl_target *target,
+                    const struct fl_runner_options *options, bool resuming, struct fl_error *err) {
+    const char *folder = ledger->tally->folder;
+    bool known = resuming && fl_manifest_exists(folder);
+    if (known && fl_manifest_read(&ledger->manifest, folder, err) != 0)
+        return -1;
+    fl_manifest_free(&ledger->manifest);
+    fl_manifest_describe(&ledger->manifest, target, options);
+    if (!known && fl_manifest_write(&ledger->manifest, folder, err) != 0)
+        return -1;
+    if (!resuming && ftruncate(ledger->fd, 0) != 0)
+        return cannot_write(ledger, err);
+    return append(ledger, json_pack("{s:b, s:i}", "start", true, "revision", FL_SIM_REVISION), err);
+}
+
+/* Those of the command line win, as they did in the run. */
+static void add_settings(struct fl_schedule *schedule, const struct fl_names *settings) {
+    struct fl_names merged = {0};
+    FL_EACH (own, &schedule->settings) {
+        bool overridden = false;
+        FL_EACH (setting, settings)
+            overridden |= fl_settings_share_key(*setting, *own);
+        if (!overridden)
+            fl_names_add(&merged, *own);
+    }
+    fl_names_add_all(&merged, settings);
+    fl_names_free(&schedule->settings);
+    schedule->settings = merged;
+}
+
+/* "findings/crash-SIGSEGV-in-f-0123abcd": safe in any shell, and different for different bytes. */
+static char *kept_name(const char *subfolder, const char *key, const struct fl_buffer *bytes) {
+    struct fl_buffer name = {0};
+    fl_buffer_printf(&name, "%s/", subfolder);
+    for (size_t i = 0; key[i] && i < FILE_NAME_WORDS_MAX; i++) {
+        if (isalnum((unsigned char)key[i]))
+            fl_buffer_append(&name, &key[i], 1);
+        else if (isalnum((unsigned char)name.data[name.size - 1]))
+            fl_buffer_append(&name, "-", 1);
+    }
+    fl_buffer_printf(&name, "%s%08x", isalnum((unsigned char)name.data[name.size - 1]) ? "-" : "",
+                     (unsigned)XXH3_64bits(bytes->data, bytes->size));
+    return fl_buffer_take(&name);
+}
+
+/* Saves the first schedule of a group, and says in `line` where it is. */
+static int keep(struct fl_ledger *ledger, const char *subfolder, const char *key,
+                struct fl_schedule *schedule, const struct fl_run_verdict *verdict, json_t *line,
+                struct fl_error *err) {
+    add_settings(schedule, &ledger->manifest.settings);
+    free(schedule->signature);
+    schedule->signature = verdict->signature[0] ? fl_strdup(verdict->signature) : NULL;
+    schedule->revision = FL_SIM_REVISION;
+    struct fl_buffer bytes = {0};
+    if (fl_wire_encode(schedule, &bytes, err) != 0) {
+        fl_buffer_free(&bytes);
+        return fl_error_wrap(err, "cannot keep the schedule of '%s'", key);
+    }
+    char *name = kept_name(subfolder, key, &bytes);
+    char *folder = fl_format("%s/%s", ledger->tally->folder, subfolder);
+    char *path = fl_format("%s/%s", ledger->tally->folder, name);
+    int status = fl_folder_create(folder, err);
+    if (status == 0)
+        status = fl_file_write(path, bytes.data, bytes.size, err);
+    json_object_update_new(line, json_pack("{s:I, s:s, s:o, s:i}", "run",
+                                           (json_int_t)ledger->tally->runs + 1, "schedule", name,
+                                           "message", fl_json_string(verdict->message), "revision",
+                                           FL_SIM_REVISION));
+    free(path);
+    free(folder);
+    free(name);
+    fl_buffer_free(&bytes);
+    return status;
+}
+
+/* The message's first line with N for each number, so that like runs fall together. */
+static json_t *reason_of(const char *message) {
+    struct fl_buffer reason = {0};
+    fl_buffer_append(&reason, "", 0);
+    for (const char *at = message; *at && *at != '\n' && reason.size < REASON_BYTES_MAX; at++) {
+        if (!isdigit((unsigned char)*at))
+            fl_buffer_append(&reason, at, 1);
+        else if (!isdigit((unsigned char)at[1]))
+            fl_buffer_append(&reason, "N", 1);
+    }
+    json_t *string = fl_json_string(reason.data);
+    fl_buffer_free(&reason);
+    return string;
+}
+
+static int note_verdict(struct fl_ledger *ledger, struct fl_schedule *schedule,
+                        const struct fl_run_verdict *verdict, json_t *line, struct fl_error *err) {
+    const struct fl_tally *tally = ledger->tally;
+    json_object_set_new(line, "verdict", json_string(fl_outcome_name(verdict->outcome)));
+    if (verdict->outcome == FL_OUTCOME_PASS)
+        return 0;
+    if (verdict->outcome == FL_OUTCOME_FINDING) {
+        json_object_set_new(line, "signature", fl_json_string(verdict->signature));
+        const struct fl_group *known = fl_groups_find(&tally->findings, verdict->signature);
+        return known && known->first_run
+                   ? 0
+                   : keep(ledger, "findings", verdict->signature, schedule, verdict, line, err);
+    }
+    json_t *reason = reason_of(verdict->message);
+    bool known = fl_groups_find(&tally->doubts, fl_json_text(reason));
+    int status = 0;
+    if (known || tally->doubts.count < FL_TALLY_DOUBTS_MAX) {
+        json_object_set(line, "reason", reason);
+        if (!known)
+            status =
+                keep(ledger, "inconclusive", fl_json_text(reason), schedule, verdict, line, err);
+    }
+    json_decref(reason);
+    return status;
+}
+
+/* Sets line[map][name], unless the tally has it. Gives up the reference to `value`. */
+static void note_name(json_t *line, const char *map, const json_t *known, const char *name,
+                      json_t *value) {
+    if (!json_object_get(known, name)) {
+        if (!json_object_get(line, map))
+            json_object_set_new(line, map, json_object());
+        json_object_set(json_object_get(line, map), name, value);
+    }
+    json_decref(value);
+}
+
+static void note_news(const struct fl_tally *tally, const struct fl_run_result *result,
+                      json_t *line) {
+    json_t *states = json_array();
+    FL_EACH (state, &result->states) {
+        if (!fl_tally_has_state(tally, *state))
+            json_array_append_new(states, json_sprintf("%" PRIx64, *state));
+    }
+    if (json_array_size(states) > 0)
+        json_object_set(line, "states", states);
+    json_decref(states);
+    FL_EACH (assertion, &result->assertions) {
+        if (assertion->wanted)
+            note_name(line, "wanted", tally->wanted, assertion->name, json_string(assertion->kind));
+        if (assertion->wanted && assertion->reached)
+            note_name(line, "reached", tally->reached, assertion->name, json_true());
+    }
+    FL_EACH (signature, &result->suppressed)
+        note_name(line, "suppressed", tally->suppressed, *signature, json_true());
+    FL_EACH (call, &result->unmodelled)
+        note_name(line, "unmodelled", tally->unmodelled, *call, json_true());
+}
+
+int fl_ledger_run(struct fl_ledger *ledger, struct fl_schedule *schedule,
+                  const struct fl_run_result *result, struct fl_error *err) {
+    json_t *line = json_object();
+    if (note_verdict(ledger, schedule, &result->verdict, line, err) != 0) {
+        json_decref(line);
+        return -1;
+    }
+    note_news(ledger->tally, result, line);
+    return append(ledger, line, err);
+}
+
+int fl_ledger_rejected(struct fl_ledger *ledger, const char *why, struct fl_error *err) {
+    json_t *line = json_pack("{s:s}", "verdict", "rejected");
+    if (!ledger->tally->rejection)
+        json_object_set_new(line, "message", fl_json_string(why));
+    return append(ledger, line, err);
+}
+
+int fl_ledger_lost(struct fl_ledger *ledger, const struct fl_buffer *input, const char *why,
+                   struct fl_error *err) {
+    struct fl_schedule schedule = {0};
+    struct fl_error rejection = {0};
+    if (fl_schedule_parse(input->data, input->size, &schedule, &rejection) != 0)
+        return fl_ledger_rejected(ledger, rejection.message, err);
+    struct fl_run_result result = {
+        .verdict = {.outcome = FL_OUTCOME_INCONCLUSIVE, .message = fl_strdup(why)}};
+    int status = fl_ledger_run(ledger, &schedule, &result, err);
+    free(result.verdict.message);
+    fl_schedule_free(&schedule);
+    return status;
+}
+
+void fl_ledger_error(struct fl_ledger *ledger, const struct fl_error *error) {
+    struct fl_error ignored; /* There is nowhere left to report it. */
+    append(ledger,
+           json_pack("{s:o, s:o}", "error", fl_json_string(error->message), "hint",
+                     fl_json_string(error->hint)),
+           &ignored);
+}

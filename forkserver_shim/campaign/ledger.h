@@ -1,0 +1,40 @@
+/* ledger.h: one worker's own record of its runs, a line of JSON for each, beside AFL's files.
+ *
+ * AFL drops crashes among seeds and during calibration, and knows neither signatures nor
+ * inconclusive runs. Lines are only appended, so a kill at any moment loses nothing earlier.
+ * A line holds only what was new to the tally at the last fl_ledger_refresh. */
+#ifndef FL_CAMPAIGN_LEDGER_H
+#define FL_CAMPAIGN_LEDGER_H
+
+#include "campaign/tally.h"
+#include "proto/schedule.h"
+#include "run/run.h"
+
+/* A forked child may write to its parent's ledger. */
+struct fl_ledger;
+
+/* `worker_folder` is that of one afl-fuzz, within the campaign's. Returns NULL on error. */
+struct fl_ledger *fl_ledger_open(const char *worker_folder, struct fl_error *err);
+/* Accepts NULL. */
+void fl_ledger_close(struct fl_ledger *ledger);
+
+/* Comes before any run. Unless `resuming`, it forgets this worker's earlier runs. */
+int fl_ledger_begin(struct fl_ledger *ledger, const struct fl_target *target,
+                    const struct fl_runner_options *options, bool resuming, struct fl_error *err);
+
+int fl_ledger_refresh(struct fl_ledger *ledger, struct fl_error *err);
+const struct fl_tally *fl_ledger_tally(const struct fl_ledger *ledger);
+
+/* Keeps the first schedule of each signature, and of each reason for an inconclusive run, with
+ * the settings that it needs to replay alone. For that it changes `schedule`. */
+int fl_ledger_run(struct fl_ledger *ledger, struct fl_schedule *schedule,
+                  const struct fl_run_result *result, struct fl_error *err);
+/* An input that was no schedule for this target. */
+int fl_ledger_rejected(struct fl_ledger *ledger, const char *why, struct fl_error *err);
+/* An input whose run ended without a verdict. It counts as inconclusive. */
+int fl_ledger_lost(struct fl_ledger *ledger, const struct fl_buffer *input, const char *why,
+                   struct fl_error *err);
+/* What stops this worker. */
+void fl_ledger_error(struct fl_ledger *ledger, const struct fl_error *error);
+
+#endif

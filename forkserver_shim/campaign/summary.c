@@ -1,0 +1,170 @@
+#include "campaign/summary.h"
+
+#include "campaign/folder.h"
+#include "campaign/json.h"
+#include "campaign/shell.h"
+#include "proto/base/text.h"
+#include "sim/sim.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Fills the empty `names` with the keys of `map` that `except`, which may be NULL, lacks. */
+static void keys_of(json_t *map, const json_t *except, struct fl_names *names) {
+    const char *name;
+    json_t *value;
+    json_object_foreach (map, name, value) {
+        if (!json_object_get(except, name))
+            fl_names_add(names, name);
+    }
+}
+
+static char *schedule_path(const struct fl_tally *tally, const struct fl_group *group) {
+    return fl_format("%s/%s", tally->folder, group->schedule);
+}
+
+static void append_indented(struct fl_buffer *text, const char *lines) {
+    while (*lines) {
+        int length = (int)strcspn(lines, "\n");
+        fl_buffer_printf(text, "    %.*s\n", length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+static void append_group(struct fl_buffer *text, const struct fl_manifest *manifest,
+                         const struct fl_tally *tally, const struct fl_group *group) {
+    fl_buffer_printf(text, "%" PRIu64 " run%s, first in run %" PRIu64 "\n", group->count,
+                     group->count == 1 ? "" : "s", group->first_run);
+    append_indented(text, group->message);
+    if (group->revision != FL_SIM_REVISION)
+        fl_buffer_printf(text, "  Kept at simulation revision %u; at %d it may run differently.\n",
+                         group->revision, FL_SIM_REVISION);
+    char *path = schedule_path(tally, group);
+    const char *const words[] = {program_invocation_name, "run", manifest->target, path};
+    fl_buffer_printf(text, "  Replay:");
+    for (size_t i = 0; i < FL_COUNT(words); i++) {
+        fl_buffer_printf(text, " ");
+        fl_shell_quote(text, words[i]);
+    }
+    fl_buffer_printf(text, "\n");
+    free(path);
+}
+
+static void append_names(struct fl_buffer *text, const char *heading, json_t *map,
+                         const json_t *except) {
+    struct fl_names names = {0};
+    keys_of(map, except, &names);
+    if (names.count > 0)
+        fl_buffer_printf(text, "\n%s:\n", heading);
+    FL_EACH (name, &names)
+        append_indented(text, *name);
+    fl_names_free(&names);
+}
+
+static void append_figures(struct fl_buffer *text, const struct fl_tally *tally) {
+    struct fl_afl_figures afl = fl_afl_figures_read(tally->folder);
+    fl_buffer_printf(text,
+                     "Runs:      %" PRIu64 " (%" PRIu64 " passed, %" PRIu64 " with a finding, "
+                     "%" PRIu64 " inconclusive, %" PRIu64 " rejected)\n",
+                     tally->runs, tally->passed, tally->failed, tally->inconclusive,
+                     tally->rejected);
+    fl_buffer_printf(text, "States:    %" PRIu64 "\nCorpus:    %zu\n", tally->states, afl.corpus);
+    if (afl.stability >= 0)
+        fl_buffer_printf(text, "Stability: %.2f%%%s\nAFL's map: %.2f%% full\n", afl.stability,
+                         afl.stability < 100 ? " (runs differ; `faultline doctor` shows where)"
+                                             : "",
+                         afl.map_used);
+    fl_buffer_printf(text, "Findings:  %zu\n", tally->findings.count);
+}
+
+void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *tally,
+                     struct fl_buffer *text) {
+    struct fl_buffer raw = {0};
+    fl_buffer_printf(&raw, "Target:    %s", manifest->name);
+    FL_EACH (setting, &manifest->settings)
+        fl_buffer_printf(&raw, " %s", *setting);
+    fl_buffer_printf(&raw, "\n");
+    append_figures(&raw, tally);
+    FL_EACH (finding, &tally->findings) {
+        fl_buffer_printf(&raw, "\nFinding: %s\n  ", finding->key);
+        append_group(&raw, manifest, tally, finding);
+    }
+    FL_EACH (doubt, &tally->doubts) {
+        fl_buffer_printf(&raw, "\nInconclusive: ");
+        append_group(&raw, manifest, tally, doubt);
+    }
+    if (tally->rejection) {
+        fl_buffer_printf(&raw, "\nRejected inputs were no schedules for this target. The first:\n");
+        append_indented(&raw, tally->rejection);
+    }
+    append_names(&raw, "Assertions never reached", tally->wanted, tally->reached);
+    append_names(&raw, "Suppressed signatures that occurred", tally->suppressed, NULL);
+    append_names(&raw, "Calls that the simulation does not model", tally->unmodelled, NULL);
+    if (tally->error.message[0]) {
+        fl_buffer_printf(&raw, "\nA worker stopped with an error:\n");
+        append_indented(&raw, tally->error.message);
+    }
+    fl_text_append_printable(text, raw.data, raw.size);
+    fl_buffer_free(&raw);
+}
+
+static json_t *groups_json(const struct fl_tally *tally, const struct fl_groups *groups,
+                           const char *key_name) {
+    json_t *array = json_array();
+    FL_EACH (group, groups) {
+        char *path = schedule_path(tally, group);
+        json_array_append_new(array, json_pack("{s:s, s:o, s:I, s:I, s:s, s:i}", key_name,
+                                               group->key, "schedule", fl_json_string(path),
+                                               "first_run", (json_int_t)group->first_run, "runs",
+                                               (json_int_t)group->count, "message", group->message,
+                                               "revision", (int)group->revision));
+        free(path);
+    }
+    return array;
+}
+
+static json_t *names_json(json_t *map, const json_t *except) {
+    struct fl_names names = {0};
+    keys_of(map, except, &names);
+    json_t *array = fl_json_strings(&names);
+    fl_names_free(&names);
+    return array;
+}
+
+static json_t *percent_json(double percent) {
+    return percent < 0 ? json_null() : json_real(percent);
+}
+
+void fl_summary_json(const struct fl_manifest *manifest, const struct fl_tally *tally,
+                     struct fl_buffer *text) {
+    struct fl_afl_figures afl = fl_afl_figures_read(tally->folder);
+    const struct {
+        const char *key;
+        json_t *value;
+    } fields[] = {
+        {"target", fl_json_string(manifest->target)},
+        {"settings", fl_json_strings(&manifest->settings)},
+        {"runs", json_integer((json_int_t)tally->runs)},
+        {"passed", json_integer((json_int_t)tally->passed)},
+        {"failed", json_integer((json_int_t)tally->failed)},
+        {"inconclusive", json_integer((json_int_t)tally->inconclusive)},
+        {"rejected", json_integer((json_int_t)tally->rejected)},
+        {"states", json_integer((json_int_t)tally->states)},
+        {"corpus", json_integer((json_int_t)afl.corpus)},
+        {"stability", percent_json(afl.stability)},
+        {"map_used", percent_json(afl.map_used)},
+        {"findings", groups_json(tally, &tally->findings, "signature")},
+        {"inconclusive_reasons", groups_json(tally, &tally->doubts, "reason")},
+        {"assertions_reached", names_json(tally->reached, NULL)},
+        {"assertions_unreached", names_json(tally->wanted, tally->reached)},
+        {"suppressed", names_json(tally->suppressed, NULL)},
+        {"unmodelled", names_json(tally->unmodelled, NULL)},
+        {"error", tally->error.message[0] ? fl_json_string(tally->error.message) : json_null()},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < FL_COUNT(fields); i++)
+        json_object_set_new(object, fields[i].key, fields[i].value);
+    fl_json_append(text, object, JSON_REAL_PRECISION(5));
+}

@@ -1,0 +1,14 @@
+/* summary.h: a campaign's results, for people and for programs. */
+#ifndef FL_CAMPAIGN_SUMMARY_H
+#define FL_CAMPAIGN_SUMMARY_H
+
+#include "campaign/manifest.h"
+#include "campaign/tally.h"
+
+/* Each appends printable text that ends with a newline. */
+void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *tally,
+                     struct fl_buffer *text);
+void fl_summary_json(const struct fl_manifest *manifest, const struct fl_tally *tally,
+                     struct fl_buffer *text);
+
+#endif

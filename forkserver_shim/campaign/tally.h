@@ -1,0 +1,58 @@
+/* tally.h: a campaign so far, summed from the ledgers of all its workers. */
+#ifndef FL_CAMPAIGN_TALLY_H
+#define FL_CAMPAIGN_TALLY_H
+
+#include "proto/base/error.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define FL_LEDGER_NAME "faultline.jsonl"
+
+/* Kinds of inconclusive run beyond this many are counted, but not told apart. */
+enum { FL_TALLY_DOUBTS_MAX = 32 };
+
+/* The runs that ended alike: findings with one signature, or inconclusive runs with one reason. */
+struct fl_group {
+    char *key;
+    char *message, *schedule; /* Of the first run. The path is within the campaign, or "". */
+    uint64_t first_run, count;
+    unsigned revision; /* Of the simulation, at the first run. */
+};
+
+struct fl_groups {
+    struct fl_group *items;
+    size_t count, capacity;
+};
+
+struct fl_tally {
+    char *folder;
+    uint64_t runs; /* The sum of the next four. */
+    uint64_t passed, failed, inconclusive, rejected;
+    uint64_t states;
+    struct fl_groups findings, doubts; /* In the order of their first runs. */
+    char *rejection;                   /* Why the first rejected input was none to run, or NULL. */
+    /* Objects used as maps from names: of wanted assertions to their kinds, and the rest to true.
+     */
+    json_t *wanted, *reached, *suppressed, *unmodelled;
+    struct fl_error error; /* What stopped a worker, until that worker starts again. */
+
+    /* Private. */
+    void *state_tree;
+    json_t *offsets;    /* How much of each worker's ledger has been read. */
+    char *error_worker; /* Whose error it is. */
+};
+
+struct fl_tally *fl_tally_create(const char *folder);
+/* Accepts NULL. */
+void fl_tally_destroy(struct fl_tally *tally);
+
+/* Takes in what the ledgers have gained since the last call. It passes over damaged lines. */
+int fl_tally_refresh(struct fl_tally *tally, struct fl_error *err);
+
+bool fl_tally_has_state(const struct fl_tally *tally, uint64_t state);
+/* NULL if there is none. */
+struct fl_group *fl_groups_find(const struct fl_groups *groups, const char *key);
+
+#endif
