@@ -1,7 +1,7 @@
 /* Virtual time, and the faults of one machine's clocks. */
 #include "test/sim/lab.h"
 
-LAB_SUITE(clocks);
+TestSuite(clocks, LAB_SETTINGS);
 
 #define DEFAULT_EPOCH_MS INT64_C(1704067200000)
 
@@ -45,7 +45,7 @@ Test(clocks, drift_changes_the_length_of_sleeps_in_progress) {
     expect_drift_changes_sleeps("steps clocks sleep=10000 clocks");
 }
 
-Test(go, sees_clock_jumps_and_drift, .fini = lab_close, .timeout = 120) {
+Test(go, sees_clock_jumps_and_drift, LAB_SETTINGS) {
     expect_jump_moves_calendar_only("clock_go");
     expect_drift_changes_sleeps("clock_go");
 }

@@ -1,7 +1,7 @@
 /* UDP between machines, under faults. */
 #include "test/sim/lab.h"
 
-LAB_SUITE(udp);
+TestSuite(udp, LAB_SETTINGS);
 
 enum { SENT = 400 };
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-LAB_SUITE(disk);
+TestSuite(disk, LAB_SETTINGS);
 
 enum { MIB = 1 << 20, DAMAGED_SIZE = 10000 };
 

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-LAB_SUITE(isolation);
+TestSuite(isolation, LAB_SETTINGS);
 
 static const char *describe(const char *folder) {
     return TEST_RUN("find", folder, "-printf", "%p %m %s %T@ %n\n").out;
@@ -127,4 +127,22 @@ Test(isolation, nothing_is_left_after_the_supervisor_is_killed) {
     while (waitpid(-1, NULL, __WALL) > 0)
         orphans++;
     cr_expect_gt(orphans, 0);
+}
+
+static uint64_t run_careless_program(uint64_t seed) {
+    LAB_OPEN(.seed = seed, .disk_bytes = 64 << 20);
+    int job = lab_start(0, "careless");
+    lab_finish(job);
+    cr_expect(lab.jobs[job].exit.code == 0 && lab.jobs[job].exit.signal == 0,
+              "FL_SEED=%" PRIu64 ": %s%s", seed, lab.exits.data, lab.jobs[job].stack);
+    fl_sim_power_loss(lab.sim, 0, seed);
+    EXPECT_TEXT(lab_finish(lab_shell(0, "rm -rf /data/* && echo sound")), "sound\n");
+    return lab.hash;
+}
+
+Test(isolation, careless_arguments_cannot_harm_the_supervisor) {
+    uint64_t first = run_careless_program(test_seed());
+    cr_expect_eq(run_careless_program(test_seed()), first, "FL_SEED=%" PRIu64, test_seed());
+    for (int i = 1; i < 10; i++)
+        run_careless_program(test_seed() + i);
 }

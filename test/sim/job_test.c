@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
-LAB_SUITE(jobs);
+TestSuite(jobs, LAB_SETTINGS);
 
 Test(jobs, a_program_that_cannot_run_is_an_error_that_names_it) {
     static const char *const programs[] = {"missing", "/etc/passwd", "/usr"};

@@ -1,5 +1,7 @@
 #include "test/sim/lab.h"
 
+#include "test/sim/support/tokens.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -139,11 +141,11 @@ void lab_open(struct lab_options options) {
     struct fl_buffer *logs[] = {&lab.traffic, &lab.disk, &lab.exits, &lab.unmodelled};
     for (size_t i = 0; i < FL_COUNT(logs); i++)
         fl_buffer_append(logs[i], "", 0);
-    fl_sim_expose(lab.sim, test_built("test/sim/bin"), LAB_PROGRAMS);
+    fl_sim_expose(lab.sim, test_built("test/sim/bin"), SIMULATED_PROGRAMS);
 }
 
 int lab_start_job(int machine, struct fl_job_spec spec) {
-    static const char *const path[] = {"PATH=" LAB_PROGRAMS ":/usr/bin:/bin", NULL};
+    static const char *const path[] = {"PATH=" SIMULATED_PROGRAMS ":/usr/bin:/bin", NULL};
     spec.env = spec.env ? spec.env : path;
     struct fl_error err = {0};
     int job = fl_sim_job_start(lab.sim, machine, &spec, &err);

@@ -12,7 +12,6 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 
-#define LAB_PROGRAMS "/lab"
 enum { LAB_JOBS_MAX = 256 };
 
 struct lab_line {
@@ -73,7 +72,8 @@ void lab_block(int from, int to, bool blocked);
 /* Blocks or opens both directions. */
 void lab_partition(int one, int other, bool blocked);
 
-#define LAB_SUITE(name) TestSuite(name, .fini = lab_close, .timeout = 120)
+/* For TestSuite or Test. */
+#define LAB_SETTINGS .fini = lab_close, .timeout = 120
 
 #define EXPECT_TEXT(actual, expected)                                                         \
     do {                                                                                      \

@@ -1,7 +1,7 @@
 /* A program that runs away halts the simulation, and what is not modelled is named. */
 #include "test/sim/lab.h"
 
-LAB_SUITE(limits);
+TestSuite(limits, LAB_SETTINGS);
 
 static void expect_halt(struct fl_sim_limits limits, const char *mode, const char *reason) {
     LAB_OPEN(.machines = 3, .sim.limits = limits);

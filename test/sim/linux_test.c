@@ -64,7 +64,7 @@ static void compare(const char *name) {
         run_simulated(name, test_seed() + i, native);
 }
 
-LAB_SUITE(like_linux);
+TestSuite(like_linux, LAB_SETTINGS);
 
 #define COMPARE(name)        \
     Test(like_linux, name) { \
@@ -75,6 +75,6 @@ LAB_SUITE(like_linux);
 PROGRAMS
 #endif
 
-Test(go, behaves_as_on_linux, .fini = lab_close, .timeout = 120) {
+Test(go, behaves_as_on_linux, LAB_SETTINGS) {
     compare("echo_go");
 }

@@ -2,7 +2,7 @@
 #include "proto/base/rng.h"
 #include "test/sim/lab.h"
 
-LAB_SUITE(tcp);
+TestSuite(tcp, LAB_SETTINGS);
 
 struct pair {
     int server, client;

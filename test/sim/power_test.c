@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-LAB_SUITE(power);
+TestSuite(power, LAB_SETTINGS);
 
 enum { ROUNDS = 25 };
 

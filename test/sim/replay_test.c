@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-LAB_SUITE(replay);
+TestSuite(replay, LAB_SETTINGS);
 
 static const char *with_seed(const char *script, enum fl_sim_purpose purpose, uint64_t seed) {
     LAB_OPEN();

@@ -79,6 +79,7 @@ static void map(int number) {
         open_journal(0, RECORDS_MAX * RECORD);
         memory = MUST(mmap(NULL, RECORDS_MAX * RECORD, READ_WRITE, MAP_SHARED, journal, 0));
     }
+    REQUIRE(memory);
     size_t start = number * RECORD;
     memcpy(memory + start, record, RECORD);
     MUST(msync(memory + start - start % PAGE, RECORD + start % PAGE,

@@ -7,8 +7,8 @@ static void *block(void *unused) {
 }
 
 int main(int argc, char **argv) {
-    /* On a real machine the fork bomb would do harm. */
-    REQUIRE(argc == 2 && strcmp(link_target("/proc/self/exe"), "/lab/runaway") == 0);
+    needs_simulation();
+    REQUIRE(argc == 2);
     for (const char *mode = argv[1];;) {
         if (strcmp(mode, "map") == 0)
             munmap(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), PAGE);

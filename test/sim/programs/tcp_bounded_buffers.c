@@ -20,7 +20,7 @@ int main(void) {
     pthread_t thread = start_thread(send_rest, &ends.writer);
     pause_ms(10);
     size_t offset = 0;
-    unsigned char bytes[50021];
+    static unsigned char bytes[50021];
     for (ssize_t size; (size = MUST(read(ends.reader, bytes, sizeof bytes))) > 0; offset += size)
         REQUIRE(offset + size <= sizeof stream && memcmp(bytes, stream + offset, size) == 0);
     EQUALS(offset, sizeof stream);

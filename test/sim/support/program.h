@@ -55,6 +55,8 @@ _Noreturn void give_up(int line, const char *expression);
 int done(void);
 /* Ends the program unless `available`. That excuses the host, but never the simulation. */
 void needs(bool available, const char *feature);
+/* Ends a program that could do harm on a real machine, unless it runs in the simulation. */
+void needs_simulation(void);
 
 /* ---- Time ---- */
 

@@ -58,6 +58,11 @@ void needs(bool available, const char *feature) {
     _exit(STATUS_UNAVAILABLE);
 }
 
+void needs_simulation(void) {
+    const char *folder = SIMULATED_PROGRAMS "/";
+    needs(strncmp(link_target("/proc/self/exe"), folder, strlen(folder)) == 0, "the simulation");
+}
+
 pid_t start_child(void (*body)(void)) {
     pid_t child = MUST(fork());
     if (child == 0) {

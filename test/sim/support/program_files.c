@@ -69,7 +69,7 @@ void watch(int epoll, int operation, int fd, uint32_t events) {
 }
 
 uint32_t next_events(int epoll, int timeout_ms) {
-    struct epoll_event events[2];
+    struct epoll_event events[2] = {0};
     int count = MUST(epoll_wait(epoll, events, 2, timeout_ms));
     REQUIRE(count < 2);
     return count ? events[0].events : 0;
