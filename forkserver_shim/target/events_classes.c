@@ -39,7 +39,7 @@ const char *fl_events_declare(struct fl_events_section *section, const struct fl
 
 void fl_events_declare_fields(struct fl_events_section *section, const char *class_name,
                               const struct fl_names *names) {
-    FL_EACH_IN(name, names)
+    FL_EACH (name, names)
         FL_PUSH(&section->fields, (struct fl_declared_field){class_name, *name});
 }
 
@@ -61,7 +61,7 @@ int fl_events_read_pattern(struct fl_events_section *section, const struct fl_ya
 }
 
 void fl_events_port_names(const struct fl_target *target, struct fl_names *names) {
-    FL_EACH_IN(node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         FL_EACH (port, &node->ports)
             fl_names_intern(names, port->name);
 }
@@ -116,13 +116,13 @@ int fl_events_check_class(const struct fl_target *target, const char *name, stru
 
 void fl_events_class_fields(const struct fl_target *target, const char *name,
                             struct fl_names *fields) {
-    FL_EACH_IN(field, &target->events.fields)
+    FL_EACH (field, &target->events.fields)
         if (fl_class_matches(name, field->class_name))
             fl_names_intern(fields, field->name);
 }
 
 bool fl_events_ignores(const struct fl_events_section *section, const char *class_name) {
-    FL_EACH_IN(ignored, &section->ignored)
+    FL_EACH (ignored, &section->ignored)
         if (fl_class_matches(*ignored, class_name))
             return true;
     return false;

@@ -34,7 +34,7 @@ static int read_fields(const struct fl_yaml *node, const struct fl_names *variab
     if (fl_yaml_map(node, NULL, err) != 0)
         return -1;
     type->fields = fl_yaml_alloc(node, node->count * sizeof *type->fields);
-    FL_EACH_IN(item, node) {
+    FL_EACH (item, node) {
         struct fl_field_formula *field = &type->fields[type->field_count++];
         field->name = item->key;
         if (fl_events_check_name(item, item->key, err) != 0 ||

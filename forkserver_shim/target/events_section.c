@@ -10,7 +10,7 @@ static int read_patterns(struct fl_events_section *section, const struct fl_yaml
         return 0;
     if (fl_yaml_map(patterns, NULL, err) != 0)
         return -1;
-    FL_EACH_IN(item, patterns) {
+    FL_EACH (item, patterns) {
         struct fl_log_pattern log = {fl_events_declare(section, item, "log", item->key, err), NULL};
         if (!log.class_name || fl_events_read_pattern(section, item, &log.pattern, err) != 0)
             return -1;
@@ -91,7 +91,7 @@ static int read_roles(struct fl_target *target, const struct fl_yaml *roles, str
         return 0;
     if (fl_yaml_map(roles, NULL, err) != 0)
         return -1;
-    FL_EACH_IN(role, roles)
+    FL_EACH (role, roles)
         if (read_role(target, role, err) != 0)
             return -1;
     return 0;

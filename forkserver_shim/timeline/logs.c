@@ -9,7 +9,7 @@ enum { LINE_BYTES_MAX = 16 * 1024 }; /* The rest of a longer line is only hashed
 
 static const struct fl_log_pattern *find_pattern(const struct fl_timeline *timeline,
                                                  const char *line, size_t size) {
-    FL_EACH_IN(declared, &timeline->target->events.patterns)
+    FL_EACH (declared, &timeline->target->events.patterns)
         if (fl_pattern_match(declared->pattern, line, size))
             return declared;
     return NULL;

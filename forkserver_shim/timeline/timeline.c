@@ -14,7 +14,7 @@ struct fl_timeline *fl_timeline_create(const struct fl_target *target,
     timeline->listener = listener;
     timeline->port_usage = fl_alloc(target->events.ports.count * sizeof *timeline->port_usage);
     timeline->log_file_writes = fl_alloc(target->events.log_files.count * sizeof(size_t));
-    FL_EACH_IN(node, &target->nodes)
+    FL_EACH (node, &target->nodes)
         FL_PUSH(&timeline->lanes, (struct fl_lane){.name = node->name});
     return timeline;
 }
@@ -62,7 +62,7 @@ static uint32_t add_class(struct fl_timeline *timeline, const char *name, uint64
         .ignored = fl_events_ignores(section, name),
     };
     const struct fl_role_rule *rule = NULL;
-    FL_EACH_IN(candidate, &section->role_rules)
+    FL_EACH (candidate, &section->role_rules)
         if (!rule && fl_class_matches(candidate->class_name, name))
             rule = candidate;
     FL_PUSH(&timeline->classes, class);
