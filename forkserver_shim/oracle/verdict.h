@@ -14,16 +14,22 @@ enum { FL_SIGNATURE_SIZE = 200 };
 
 struct fl_run_verdict {
     enum fl_outcome outcome;
-    /* Of a finding, and otherwise empty: one line of printable ASCII that names the bug, whatever
+    /* Of a finding, and otherwise empty: one line of printable UTF-8 that names the bug, whatever
      * the schedule, the node and the addresses. */
     char signature[FL_SIGNATURE_SIZE];
     char *message; /* A few lines of printable UTF-8, without a newline at the end. Never NULL. */
 };
 
-/* An assertion in the user's code that was declared or met during the run. */
+/* What a run did, in words. */
+struct fl_run_note {
+    int64_t time_ns; /* From time 0. */
+    char *text;
+};
+
+/* An invariant of the target, or an assertion in the user's code that was declared or met. */
 struct fl_assertion {
     char *name;       /* Printable UTF-8 on one line. */
-    const char *kind; /* "always", "sometimes", "reachable" or "unreachable". */
+    const char *kind; /* "always", "sometimes", "reachable", "unreachable" or "invariant". */
     bool wanted;      /* A campaign ought to reach it at least once. */
     bool reached;     /* It was met; for "sometimes", with its condition true. */
 };

@@ -12,6 +12,7 @@
 
 struct fl_schedule;
 struct fl_target;
+struct fl_timeline;
 
 /* The strings must outlive the runner. */
 struct fl_runner_options {
@@ -19,6 +20,9 @@ struct fl_runner_options {
     const char *const *settings; /* KEY=VALUE. They win over those of a schedule. */
     size_t setting_count;
     const char *guide; /* Guides joined by commas; NULL means the default. */
+    /* Unless NULL, sees the events of each run at its end, also if the cluster did not boot. */
+    void (*inspect)(void *context, const struct fl_timeline *timeline);
+    void *context;
 };
 
 /* Runs schedules on one target, one at a time. It holds no process, descriptor or mount between
@@ -30,12 +34,6 @@ struct fl_runner *fl_runner_create(const struct fl_runner_options *options, stru
 void fl_runner_destroy(struct fl_runner *runner);
 /* The target with the runner's settings, and without those of any schedule. */
 const struct fl_target *fl_runner_target(const struct fl_runner *runner);
-
-/* What a run did, in words. */
-struct fl_run_note {
-    int64_t time_ns; /* From time 0. */
-    char *text;
-};
 
 struct fl_run_result {
     struct fl_run_verdict verdict;

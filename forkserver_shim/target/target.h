@@ -6,6 +6,7 @@
 #include "sim/sim.h"
 #include "target/events_section.h"
 #include "target/faults_section.h"
+#include "target/oracles_section.h"
 #include "target/workload_section.h"
 #include "target/yaml.h"
 
@@ -69,6 +70,7 @@ struct fl_target {
     /* The other sections, each read by a row of the table in target.c. */
     struct fl_workload_section workload;
     struct fl_events_section events;
+    struct fl_oracles_section oracles;
     struct fl_faults_section faults;
 };
 

@@ -1,0 +1,167 @@
+#include "oracle/assertions.h"
+
+#include "proto/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* NULL for a type that this version does not know. */
+static const char *kind_of(const json_t *record) {
+    const char *type = text_of(record, "assert_type");
+    if (strcmp(type, "always") == 0)
+        return "always";
+    if (strcmp(type, "sometimes") == 0)
+        return "sometimes";
+    if (strcmp(type, "reachability") == 0)
+        return json_is_true(json_object_get(record, "must_hit")) ? "reachable" : "unreachable";
+    return NULL;
+}
+
+/* NULL past FL_ASSERTIONS_MAX. */
+static struct fl_assertion *find_or_add(struct fl_assertions *assertions, const char *kind,
+                                        const char *name) {
+    if (!assertions->index)
+        assertions->index = json_object();
+    char *key = fl_format("%s:%s", kind, name);
+    const json_t *known = json_object_get(assertions->index, key);
+    size_t place = known ? (size_t)json_integer_value(known) : assertions->seen.count;
+    if (!known && place < FL_ASSERTIONS_MAX) {
+        json_object_set_new_nocheck(assertions->index, key, json_integer((json_int_t)place));
+        char *line = fl_text_printable(name);
+        for (char *gap = line; (gap = strpbrk(gap, "\n\t"));)
+            *gap = ' ';
+        FL_PUSH(&assertions->seen, (struct fl_assertion){.name = line, .kind = kind});
+    }
+    free(key);
+    return place < assertions->seen.count ? &assertions->seen.items[place] : NULL;
+}
+
+static void report(struct fl_findings *findings, const char *kind, const json_t *record,
+                   const char *where) {
+    const char *name = text_of(record, "message");
+    const json_t *location = json_object_get(record, "location");
+    const json_t *details = json_object_get(record, "details");
+    struct fl_buffer text = {0};
+    fl_buffer_printf(&text, "The assertion %s(\"%s\") failed %s.", kind, name, where);
+    if (*text_of(location, "file"))
+        fl_buffer_printf(&text, "\n  in %s at %s:%.0f", text_of(location, "function"),
+                         text_of(location, "file"),
+                         json_number_value(json_object_get(location, "begin_line")));
+    char *dumped = json_object_size(details) > 0 ? json_dumps(details, 0) : NULL;
+    if (dumped)
+        fl_buffer_printf(&text, "\n  details: %.1000s", dumped);
+    char *signature = fl_format("%s:%s", kind, name);
+    fl_findings_add(findings, signature, "%s", text.data);
+    free(signature);
+    free(dumped);
+    fl_buffer_free(&text);
+}
+
+static bool take_record(struct fl_assertions *assertions, struct fl_findings *findings,
+                        const json_t *record, const char *where) {
+    const char *kind = kind_of(record);
+    const json_t *hit = json_object_get(record, "hit");
+    const json_t *condition = json_object_get(record, "condition");
+    if (!kind || !json_is_boolean(hit) || (json_is_true(hit) && !json_is_boolean(condition)))
+        return false;
+    bool met = json_is_true(hit), holds = json_is_true(condition);
+    if (met && (strcmp(kind, "unreachable") == 0 || (strcmp(kind, "always") == 0 && !holds)))
+        report(findings, kind, record, where);
+    struct fl_assertion *assertion = find_or_add(assertions, kind, text_of(record, "message"));
+    if (assertion) {
+        assertion->wanted |= json_is_true(json_object_get(record, "must_hit"));
+        assertion->reached |= met && (holds || strcmp(kind, "sometimes") != 0);
+    }
+    return true;
+}
+
+/* Python writes NaN and Infinity into `details`, which JSON lacks. */
+static void zero_non_finite(char *line, size_t size) {
+    static const char *const words[] = {"NaN", "Infinity"};
+    bool quoted = false;
+    for (size_t at = 0; at < size; at++) {
+        if (line[at] == '"')
+            quoted = !quoted;
+        else if (quoted && line[at] == '\\')
+            at++;
+        for (size_t i = 0; !quoted && i < FL_COUNT(words); i++) {
+            if (strncmp(line + at, words[i], strlen(words[i])) == 0) {
+                memset(line + at, ' ', strlen(words[i]));
+                line[at] = '0';
+            }
+        }
+    }
+}
+
+/* Threads that write the newline apart from the object can leave several on a line. */
+static bool take_objects(struct fl_assertions *assertions, struct fl_findings *findings,
+                         const char *where, const char *line, size_t size) {
+    enum { FLAGS = JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK };
+    bool readable = true;
+    for (size_t at = 0; readable && at + strspn(line + at, " \r\n") < size;) {
+        json_error_t end;
+        json_t *value = json_loadb(line + at, size - at, FLAGS, &end);
+        if (!value) /* Integers past 2^63 fit only a real. */
+            value = json_loadb(line + at, size - at, FLAGS | JSON_DECODE_INT_AS_REAL, &end);
+        const json_t *record = json_object_get(value, "antithesis_assert");
+        readable = value && (!record || take_record(assertions, findings, record, where));
+        json_decref(value);
+        at += (size_t)end.position;
+    }
+    return readable;
+}
+
+static void take_line(struct fl_assertions *assertions, struct fl_findings *findings,
+                      const char *where, char *line, size_t size) {
+    /* The same channel carries the SDKs' versions, events and guidance. */
+    if (!strstr(line, "\"antithesis_assert\""))
+        return;
+    zero_non_finite(line, size);
+    if (!take_objects(assertions, findings, where, line, size))
+        fl_findings_doubt(findings, "An assertion written %s cannot be read:\n  %.300s", where,
+                          line);
+}
+
+void fl_assertions_input(struct fl_assertions *assertions, struct fl_findings *findings,
+                         int machine, const char *where, const char *bytes, size_t size) {
+    while (assertions->partial.count <= (size_t)machine)
+        FL_PUSH(&assertions->partial, (struct fl_buffer){0});
+    struct fl_buffer *line = &assertions->partial.items[machine];
+    while (size > 0) {
+        const char *end = memchr(bytes, '\n', size);
+        size_t length = end ? (size_t)(end + 1 - bytes) : size;
+        fl_buffer_append(line, bytes, length);
+        if (line->size > FL_ASSERTION_LINE_MAX) {
+            fl_findings_doubt(findings, "An assertion written %s is longer than %d bytes.", where,
+                              FL_ASSERTION_LINE_MAX);
+            fl_buffer_free(line);
+        } else if (end) {
+            take_line(assertions, findings, where, line->data, line->size);
+            fl_buffer_free(line);
+        }
+        bytes += length;
+        size -= length;
+    }
+}
+
+void fl_assertions_cut(struct fl_assertions *assertions, int machine) {
+    if ((size_t)machine < assertions->partial.count)
+        fl_buffer_free(&assertions->partial.items[machine]);
+}
+
+void fl_assertions_free(struct fl_assertions *assertions) {
+    FL_EACH (assertion, &assertions->seen) {
+        free(assertion->name);
+    }
+    FL_EACH (line, &assertions->partial) {
+        fl_buffer_free(line);
+    }
+    free(assertions->seen.items);
+    free(assertions->partial.items);
+    json_decref(assertions->index);
+}

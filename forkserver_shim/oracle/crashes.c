@@ -1,0 +1,272 @@
+#include "oracle/crashes.h"
+
+#include "oracle/death.h"
+#include "oracle/node_log.h"
+
+#include <stdlib.h>
+
+#define DUMP_WAIT (500 * FL_MS)     /* For the rest of a dump, and the exit that may follow. */
+#define LAST_WORDS (50 * FL_MS)     /* A line this near to an exit may give its cause. */
+#define RULE_WINDOW (5 * FL_SECOND) /* How far back an allowed exit's `log` looks. */
+#define YOUNG FL_SECOND             /* An exit this soon after a start is a failure to start. */
+
+enum { QUOTED_LINES = 6 };
+
+struct node {
+    struct fl_node_log log;
+    unsigned starts;
+    int64_t started;
+    bool spoke;      /* It has sent or received a message. */
+    int64_t excused; /* When the end of a process was last allowed or suppressed, or -1. */
+};
+
+struct fl_crashes {
+    struct fl_scene *scene;
+    bool disturbed; /* A fault has been applied. */
+    char *boot_failure;
+    struct node nodes[FL_NODES_MAX];
+};
+
+struct fl_crashes *fl_crashes_create(struct fl_scene *scene) {
+    struct fl_crashes *crashes = fl_alloc(sizeof *crashes);
+    crashes->scene = scene;
+    for (size_t i = 0; i < FL_NODES_MAX; i++)
+        crashes->nodes[i] = (struct node){.excused = -1};
+    return crashes;
+}
+
+void fl_crashes_destroy(struct fl_crashes *crashes) {
+    for (size_t i = 0; i < FL_NODES_MAX; i++)
+        fl_node_log_free(&crashes->nodes[i].log);
+    free(crashes->boot_failure);
+    free(crashes);
+}
+
+static const char *name_of(const struct fl_crashes *crashes, int index) {
+    return crashes->scene->target->nodes.items[index].name;
+}
+
+/* The first of the node's lines that is from its present life and at most `age` old. */
+static size_t recent(const struct fl_crashes *crashes, const struct node *node, int64_t age) {
+    return fl_node_log_since(&node->log,
+                             FL_MAX(node->started, fl_sim_now(crashes->scene->sim) - age));
+}
+
+static bool follows_fault(const struct fl_scene *scene, const struct fl_allowed_exit *rule,
+                          int index) {
+    if (rule->after_kinds == 0 && !rule->after_removal)
+        return true;
+    uint64_t faults = fl_nemesis_faults_on(scene->nemesis, index);
+    bool removed =
+        fl_workload_taken_out(scene->workload, index) || (faults & FL_KIND_BIT(FL_STEP_ADMIN));
+    return (faults & rule->after_kinds) || (rule->after_removal && removed);
+}
+
+/* Only a rule whose `log` matches it can justify a logged failure: else a rule for disk errors
+ * would hide every panic that follows one. */
+static bool is_allowed_failure(const struct fl_crashes *crashes, int index,
+                               const struct fl_logged_failure *failure) {
+    FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
+        if (rule->log && follows_fault(crashes->scene, rule, index) &&
+            fl_node_log_matches(&crashes->nodes[index].log, failure->line,
+                                failure->line + failure->dump.line_count, rule->log))
+            return true;
+    }
+    return false;
+}
+
+static const struct fl_allowed_exit *allowing_exit(const struct fl_crashes *crashes,
+                                                   const struct fl_sim_exit *exit) {
+    const struct node *node = &crashes->nodes[exit->machine];
+    FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
+        if (rule->signal == exit->signal &&
+            (rule->status == FL_ANY_STATUS || rule->status == exit->code) &&
+            follows_fault(crashes->scene, rule, exit->machine) &&
+            (!rule->log || fl_node_log_matches(&node->log, recent(crashes, node, RULE_WINDOW),
+                                               node->log.lines.count, rule->log)))
+            return rule;
+    }
+    return NULL;
+}
+
+/* Returns false if the signature is suppressed. */
+static bool convict(struct fl_crashes *crashes, const char *signature, const char *message) {
+    bool counts = fl_findings_add(&crashes->scene->findings, signature, "%s", message);
+    if (counts)
+        fl_sim_stop(crashes->scene->sim);
+    return counts;
+}
+
+/* "n2 (server) died of SIGSEGV at 3.200 s" */
+static void describe_exit(const struct fl_crashes *crashes, const struct fl_sim_exit *exit,
+                          struct fl_buffer *text) {
+    const struct node *node = &crashes->nodes[exit->machine];
+    int64_t now = fl_sim_now(crashes->scene->sim);
+    fl_buffer_printf(text, "%s (%s) ", name_of(crashes, exit->machine), exit->program);
+    fl_death_describe(exit, text);
+    fl_buffer_printf(text, " %s", fl_scene_moment(crashes->scene, now).text);
+    if (node->starts > 1 && now - node->started < YOUNG)
+        fl_buffer_printf(text, ", %.3f s after it was restarted", fl_seconds(now - node->started));
+}
+
+/* `exit` is NULL if no process has ended since. Returns false if it is suppressed. */
+static bool report_failure(struct fl_crashes *crashes, int index,
+                           const struct fl_logged_failure *failure,
+                           const struct fl_sim_exit *exit) {
+    struct fl_buffer text = {0};
+    fl_buffer_printf(&text, "%s logged %s %s:", name_of(crashes, index), failure->dump.what,
+                     fl_scene_moment(crashes->scene, failure->time).text);
+    fl_node_log_quote(&crashes->nodes[index].log, failure->line,
+                      failure->line + failure->dump.line_count, &text);
+    if (exit) {
+        fl_buffer_printf(&text, "\nThen ");
+        describe_exit(crashes, exit, &text);
+        fl_buffer_printf(&text, exit->frame_count ? ":" : ".");
+        fl_death_stack(exit, &text);
+    }
+    bool counts = convict(crashes, failure->dump.signature.data, text.data);
+    fl_buffer_free(&text);
+    return counts;
+}
+
+/* Judges the logged failures up to `until`. Returns true if one of them accounts for `exit`. */
+static bool judge_log(struct fl_crashes *crashes, int index, int64_t until,
+                      const struct fl_sim_exit *exit) {
+    struct node *node = &crashes->nodes[index];
+    struct fl_logged_failure failure;
+    bool accounted = false;
+    while (fl_node_log_take(&node->log, crashes->scene->target, until, &failure)) {
+        size_t end = failure.line + failure.dump.line_count;
+        bool ended = exit && failure.time >= node->started;
+        bool last_words = ended && until - node->log.times.items[end - 1] <= LAST_WORDS;
+        /* The exception that ends a program is the last thing that it prints. */
+        bool fatal = last_words && end == node->log.lines.count && exit->signal == 0 &&
+                     !allowing_exit(crashes, exit);
+        if ((!failure.dump.routine || fatal) && !is_allowed_failure(crashes, index, &failure))
+            accounted |=
+                report_failure(crashes, index, &failure, ended ? exit : NULL) || last_words;
+        fl_buffer_free(&failure.dump.signature);
+    }
+    return accounted;
+}
+
+static void on_dump_waited(void *context, uint64_t index) {
+    struct fl_crashes *crashes = context;
+    judge_log(crashes, (int)index, fl_sim_now(crashes->scene->sim) - DUMP_WAIT, NULL);
+}
+
+void fl_crashes_event(struct fl_crashes *crashes, const struct fl_event *event) {
+    struct fl_scene *scene = crashes->scene;
+    crashes->disturbed |= event->kind == FL_EVENT_FAULT;
+    if (event->machine < 0 || event->machine >= (int)scene->target->nodes.count)
+        return;
+    struct node *node = &crashes->nodes[event->machine];
+    node->spoke |= event->kind == FL_EVENT_SEND || event->kind == FL_EVENT_RECEIVE;
+    if (event->kind == FL_EVENT_START) {
+        node->starts++;
+        node->started = event->time;
+    } else if (event->kind == FL_EVENT_LOG &&
+               fl_node_log_add(&node->log, scene->target, event->time, event->text)) {
+        fl_sim_at(scene->sim, event->time + DUMP_WAIT, on_dump_waited, crashes,
+                  (uint64_t)event->machine);
+    }
+}
+
+static void report_exit(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
+    const struct node *node = &crashes->nodes[exit->machine];
+    size_t end = node->log.lines.count, from = recent(crashes, node, RULE_WINDOW);
+    struct fl_buffer signature = {0}, text = {0};
+    fl_death_signature(exit, fl_node_log_complaint(&node->log, recent(crashes, node, LAST_WORDS)),
+                       &signature);
+    describe_exit(crashes, exit, &text);
+    fl_buffer_printf(&text, exit->frame_count ? ":" : ".");
+    fl_death_stack(exit, &text);
+    if (from < end) {
+        fl_buffer_printf(&text, "\nIts last output:");
+        fl_node_log_quote(&node->log, end - FL_MIN(end - from, (size_t)QUOTED_LINES), end, &text);
+    }
+    convict(crashes, signature.data, text.data);
+    fl_buffer_free(&signature);
+    fl_buffer_free(&text);
+}
+
+/* A target may be ready at once, so a node can still be booting after time 0. */
+static bool is_booting(const struct fl_crashes *crashes, const struct node *node) {
+    return !crashes->scene->ready || (!crashes->disturbed && node->starts == 1 && !node->spoke &&
+                                      fl_sim_now(crashes->scene->sim) - node->started < YOUNG);
+}
+
+static void fail_boot(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
+    struct fl_buffer text = {0};
+    char *output = fl_cluster_last_output(crashes->scene->cluster, exit->machine);
+    fl_buffer_printf(&text, "%s failed at boot: %s ", name_of(crashes, exit->machine),
+                     exit->program);
+    fl_death_describe(exit, &text);
+    fl_buffer_printf(&text, ". Its last output:\n%s", output);
+    if (exit->frame_count > 0)
+        fl_buffer_printf(&text, "\nIts stack:");
+    fl_death_stack(exit, &text);
+    crashes->boot_failure = fl_buffer_take(&text);
+    free(output);
+    fl_sim_stop(crashes->scene->sim);
+}
+
+/* `argument` is the node, and above it the number of the life that ended. */
+static void on_restart_due(void *context, uint64_t argument) {
+    struct fl_crashes *crashes = context;
+    int index = (int)(argument % FL_NODES_MAX);
+    if (crashes->nodes[index].starts == argument / FL_NODES_MAX &&
+        fl_cluster_state(crashes->scene->cluster, index) == FL_NODE_DOWN &&
+        fl_cluster_start(crashes->scene->cluster, index))
+        fl_scene_note(crashes->scene, "restarted %s", name_of(crashes, index));
+}
+
+/* `rule` is NULL for a suppressed finding. */
+static void excuse(struct fl_crashes *crashes, const struct fl_sim_exit *exit,
+                   const struct fl_allowed_exit *rule) {
+    struct node *node = &crashes->nodes[exit->machine];
+    struct fl_buffer text = {0};
+    fl_death_describe(exit, &text);
+    fl_scene_note(crashes->scene, "%s (%s) %s, which the target %s",
+                  name_of(crashes, exit->machine), exit->program, text.data,
+                  rule ? "allows" : "suppresses");
+    fl_buffer_free(&text);
+    node->excused = fl_sim_now(crashes->scene->sim);
+    int64_t pause = rule ? rule->restart_ns : FL_RESTART_PAUSE;
+    if (pause != FL_NO_RESTART)
+        fl_sim_at(crashes->scene->sim, node->excused + pause, on_restart_due, crashes,
+                  (uint64_t)node->starts * FL_NODES_MAX + (uint64_t)exit->machine);
+}
+
+void fl_crashes_exited(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
+    struct node *node = &crashes->nodes[exit->machine];
+    int64_t now = fl_sim_now(crashes->scene->sim);
+    /* The script around a server exits when the server has died, which is no second failure. */
+    bool sequel =
+        exit->signal == 0 && node->excused >= node->started && now - node->excused <= LAST_WORDS;
+    if (!fl_death_matters(exit) || sequel || crashes->boot_failure ||
+        fl_findings_any(&crashes->scene->findings))
+        return;
+    const struct fl_allowed_exit *rule = allowing_exit(crashes, exit);
+    if (!rule && is_booting(crashes, node)) {
+        fail_boot(crashes, exit);
+        return;
+    }
+    if (!judge_log(crashes, exit->machine, now, exit) && !rule)
+        report_exit(crashes, exit);
+    if (!fl_findings_any(&crashes->scene->findings))
+        excuse(crashes, exit, rule);
+}
+
+void fl_crashes_finish(struct fl_crashes *crashes) {
+    for (size_t i = 0; i < crashes->scene->target->nodes.count; i++)
+        judge_log(crashes, (int)i, INT64_MAX, NULL);
+}
+
+const char *fl_crashes_boot_failure(const struct fl_crashes *crashes) {
+    return crashes->boot_failure;
+}
+
+int64_t fl_crashes_last_excused(const struct fl_crashes *crashes, int node) {
+    return crashes->nodes[node].excused;
+}

@@ -1,0 +1,29 @@
+/* crashes.h: nodes that die by themselves, and what their logs say of failures.
+ *
+ * A dump or an error pattern in a log is judged a moment later, or when a process of the node ends,
+ * because the end may be one that the target allows. After an allowed or suppressed end, this
+ * oracle restarts the node. On a finding it stops the simulation. */
+#ifndef FL_ORACLE_CRASHES_H
+#define FL_ORACLE_CRASHES_H
+
+#include "oracle/scene.h"
+
+struct fl_crashes;
+
+/* The scene must outlive it, and its simulation must not run afterwards. */
+struct fl_crashes *fl_crashes_create(struct fl_scene *scene);
+void fl_crashes_destroy(struct fl_crashes *crashes);
+
+/* From the timeline's listener. */
+void fl_crashes_event(struct fl_crashes *crashes, const struct fl_event *event);
+/* From the observer, for FL_EXIT_OWN, once the timeline has the process's last lines. */
+void fl_crashes_exited(struct fl_crashes *crashes, const struct fl_sim_exit *exit);
+/* At the end of the run: judges what is still waiting. */
+void fl_crashes_finish(struct fl_crashes *crashes);
+
+/* NULL, or how a node ended before it had served, with its last output: a fault of the set-up. */
+const char *fl_crashes_boot_failure(const struct fl_crashes *crashes);
+/* The simulation's time of the node's last allowed or suppressed end, or -1. */
+int64_t fl_crashes_last_excused(const struct fl_crashes *crashes, int node);
+
+#endif

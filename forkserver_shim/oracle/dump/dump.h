@@ -1,0 +1,28 @@
+/* dump.h: recognises what runtimes print when a program breaks: failed assertions, panics,
+ * tracebacks and the reports of sanitizers. */
+#ifndef FL_ORACLE_DUMP_DUMP_H
+#define FL_ORACLE_DUMP_DUMP_H
+
+#include "proto/base/buffer.h"
+
+#include <stdbool.h>
+
+enum { FL_DUMP_LINES_MAX = 1200 }; /* Python allows 1,000 frames, and folds repeated ones. */
+
+struct fl_dump {
+    const char *what; /* Such as "a Go panic". */
+    struct fl_buffer signature;
+    size_t line_count; /* At least 1. */
+    /* A caught exception of a kind that faults cause in a correct program, such as a refused
+     * connection. It is no finding unless the process ends. */
+    bool routine;
+};
+
+/* Cheap enough for every line of a log. */
+bool fl_dump_may_start(const char *line);
+
+/* Reads a dump that starts at the first of a node's lines. If there is one, fills `dump`, whose
+ * signature the caller frees. */
+bool fl_dump_read(const char *const *lines, size_t count, struct fl_dump *dump);
+
+#endif

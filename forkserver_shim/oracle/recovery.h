@@ -1,0 +1,19 @@
+/* recovery.h: judges how the cluster came back once everything was healed. */
+#ifndef FL_ORACLE_RECOVERY_H
+#define FL_ORACLE_RECOVERY_H
+
+#include "oracle/crashes.h"
+
+/* What the run saw. */
+struct fl_recovery {
+    int64_t healed;               /* The simulation's time. */
+    uint64_t served;              /* Operations that succeeded before then. */
+    enum fl_workload_phase phase; /* The one that missed its deadline, if any did. */
+    char *waiting_for;            /* What that phase lacked; NULL if all completed. */
+};
+
+/* Call it when the simulation has stopped for good. */
+void fl_recovery_judge(struct fl_scene *scene, const struct fl_crashes *crashes,
+                       const struct fl_recovery *recovery);
+
+#endif

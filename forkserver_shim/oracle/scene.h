@@ -1,0 +1,38 @@
+/* scene.h: what the oracles may look at during a run, and where they put their conclusions. */
+#ifndef FL_ORACLE_SCENE_H
+#define FL_ORACLE_SCENE_H
+
+#include "cluster/cluster.h"
+#include "nemesis/nemesis.h"
+#include "oracle/findings.h"
+#include "timeline/timeline.h"
+#include "workload/workload.h"
+
+struct fl_scene {
+    const struct fl_target *target;
+    struct fl_sim *sim;
+    struct fl_cluster *cluster;
+    struct fl_workload *workload;
+    struct fl_nemesis *nemesis;
+    struct fl_timeline *timeline;
+    bool ready;     /* Time 0 has come. */
+    int64_t origin; /* The simulation's time then. */
+    struct fl_findings findings;
+    FL_VEC(struct fl_run_note) notes;
+};
+
+/* Adds a line, at the present time, to the account of what the run did. */
+void fl_scene_note(struct fl_scene *scene, const char *format, ...) FL_PRINTF(2);
+
+struct fl_moment {
+    char text[40];
+};
+
+/* "at 3.200 s", or "during boot", for a time of the simulation. */
+struct fl_moment fl_scene_moment(const struct fl_scene *scene, int64_t time);
+
+static inline double fl_seconds(int64_t ns) {
+    return (double)ns / (double)FL_SECOND;
+}
+
+#endif

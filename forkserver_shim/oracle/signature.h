@@ -1,0 +1,21 @@
+/* signature.h: the parts of a crash that stay the same from one schedule to the next. */
+#ifndef FL_ORACLE_SIGNATURE_H
+#define FL_ORACLE_SIGNATURE_H
+
+#include "proto/base/buffer.h"
+#include "sim/observer.h"
+
+/* Appends at most `limit` words of the text, without punctuation and without the words that hold a
+ * digit, which are times, addresses, terms and the names of nodes. */
+void fl_signature_words(struct fl_buffer *signature, const char *text, size_t size, int limit);
+
+/* Appends ":callee<caller" for the two innermost frames that are not those of the C library, a
+ * language's runtime or a handler that raised the signal again. A frame without a symbol is
+ * "module+0xOFFSET". Appends nothing for an empty stack. */
+void fl_signature_stack(struct fl_buffer *signature, const struct fl_sim_frame *frames,
+                        size_t count);
+
+/* `prefixes` ends with NULL. */
+bool fl_starts_with_any(const char *text, const char *const *prefixes);
+
+#endif

@@ -1,0 +1,126 @@
+#include "report/result.h"
+
+#include "sim/sim.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void append_indented(struct fl_buffer *out, const char *text) {
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        fl_buffer_printf(out, "  %.*s\n", (int)length, text);
+        text += length + (text[length] == '\n');
+    }
+}
+
+static void append_list(struct fl_buffer *out, const char *heading, char *const *items,
+                        size_t count) {
+    if (count > 0)
+        fl_buffer_printf(out, "%s:\n", heading);
+    for (size_t i = 0; i < count; i++)
+        append_indented(out, items[i]);
+}
+
+static void append_unreached(const struct fl_run_result *result, struct fl_buffer *out) {
+    enum { LISTED_MAX = 10 };
+    size_t count = 0;
+    FL_EACH (assertion, &result->assertions) {
+        if (!assertion->wanted || assertion->reached)
+            continue;
+        if (count++ == 0)
+            fl_buffer_printf(out, "Not reached in this run:\n");
+        if (count <= LISTED_MAX)
+            fl_buffer_printf(out, "  %s: %s\n", assertion->kind, assertion->name);
+    }
+    if (count > LISTED_MAX)
+        fl_buffer_printf(out, "  and %zu more, which --json lists\n", count - LISTED_MAX);
+}
+
+void fl_report_text(const struct fl_run_result *result, struct fl_buffer *out) {
+    FL_EACH (note, &result->notes) {
+        fl_buffer_printf(out, "%8.3f s  %s\n", (double)note->time_ns / (double)FL_SECOND,
+                         note->text);
+    }
+    fl_buffer_printf(out, "%s%s%s%s\n", result->notes.count ? "\n" : "",
+                     fl_outcome_name(result->verdict.outcome),
+                     result->verdict.signature[0] ? ": " : "", result->verdict.signature);
+    append_indented(out, result->verdict.message);
+    fl_buffer_printf(out, "\n");
+    append_list(out, "Suppressed", result->suppressed.items, result->suppressed.count);
+    append_list(out, "Calls that are not modelled, and so failed", result->unmodelled.items,
+                result->unmodelled.count);
+    append_unreached(result, out);
+    fl_buffer_printf(out,
+                     "Operations: %" PRIu64 " ok, %" PRIu64 " failed, %" PRIu64
+                     " unknown. Steps: %" PRIu64 " applied, %" PRIu64 " not.\n",
+                     result->ops_ok, result->ops_failed, result->ops_unknown,
+                     result->faults_applied, result->faults_skipped);
+    fl_buffer_printf(out, "Simulated %.3f s in %" PRId64 " ms. Trace %016" PRIx64 ".\n",
+                     (double)result->virtual_ns / (double)FL_SECOND, result->wall_ns / FL_MS,
+                     result->trace_hash);
+}
+
+static void set_counts(const struct fl_run_result *result, json_t *object) {
+    const struct {
+        const char *key;
+        uint64_t value;
+    } counts[] = {
+        {"virtual_ms", (uint64_t)(result->virtual_ns / FL_MS)},
+        {"wall_ms", (uint64_t)(result->wall_ns / FL_MS)},
+        {"ops_ok", result->ops_ok},
+        {"ops_failed", result->ops_failed},
+        {"ops_unknown", result->ops_unknown},
+        {"faults_applied", result->faults_applied},
+        {"faults_skipped", result->faults_skipped},
+        {"features", result->features.count},
+        {"states", result->states.count},
+        {"events", result->events},
+        {"syscalls", result->syscalls},
+        {"stops", result->stops},
+        {"revision", FL_SIM_REVISION},
+    };
+    for (size_t i = 0; i < FL_COUNT(counts); i++)
+        json_object_set_new(object, counts[i].key, json_integer((json_int_t)counts[i].value));
+}
+
+static json_t *text_array(char *const *items, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_string(items[i]));
+    return array;
+}
+
+static void set_lists(const struct fl_run_result *result, json_t *object) {
+    json_t *notes = json_array(), *assertions = json_array();
+    FL_EACH (note, &result->notes) {
+        json_array_append_new(notes, json_pack("{sI ss}", "ms", (json_int_t)(note->time_ns / FL_MS),
+                                               "text", note->text));
+    }
+    FL_EACH (assertion, &result->assertions) {
+        json_array_append_new(
+            assertions, json_pack("{ss ss sb sb}", "kind", assertion->kind, "name", assertion->name,
+                                  "wanted", assertion->wanted, "reached", assertion->reached));
+    }
+    json_object_set_new(object, "notes", notes);
+    json_object_set_new(object, "assertions", assertions);
+    json_object_set_new(object, "suppressed",
+                        text_array(result->suppressed.items, result->suppressed.count));
+    json_object_set_new(object, "unmodelled",
+                        text_array(result->unmodelled.items, result->unmodelled.count));
+}
+
+void fl_report_json(const struct fl_run_result *result, struct fl_buffer *out) {
+    const struct fl_run_verdict *verdict = &result->verdict;
+    json_t *object =
+        json_pack("{ss ss? ss so}", "verdict", fl_outcome_name(verdict->outcome), "signature",
+                  verdict->signature[0] ? verdict->signature : NULL, "message", verdict->message,
+                  "trace_hash", json_sprintf("%016" PRIx64, result->trace_hash));
+    set_counts(result, object);
+    set_lists(result, object);
+    char *text = json_dumps(object, 0);
+    fl_buffer_printf(out, "%s\n", text);
+    free(text);
+    json_decref(object);
+}

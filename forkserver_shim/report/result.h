@@ -1,0 +1,13 @@
+/* result.h: the result of a run, for people and for programs. */
+#ifndef FL_REPORT_RESULT_H
+#define FL_REPORT_RESULT_H
+
+#include "proto/base/buffer.h"
+#include "run/run.h"
+
+/* Appends what was done and what came of it, safe for a terminal. */
+void fl_report_text(const struct fl_run_result *result, struct fl_buffer *out);
+/* Appends one object on one line. docs/oracles.md lists its keys. */
+void fl_report_json(const struct fl_run_result *result, struct fl_buffer *out);
+
+#endif

@@ -1,0 +1,111 @@
+/* keep.c: the folder of `run --keep`. */
+#include "run/session.h"
+
+#include "history/write.h"
+#include "proto/base/file.h"
+#include "report/events.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Tells a folder that we may replace from one that holds somebody's work. */
+#define MARKER ".faultline-run"
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+static int remove_tree(const char *folder, const char *name, struct fl_error *err) {
+    enum { OPEN_FOLDERS_MAX = 16 };
+    char *path = fl_format("%s/%s", folder, name);
+    int status = 0;
+    if (nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
+        status = fl_error_set(err, "cannot remove '%s': %s", path, strerror(errno));
+    free(path);
+    return status;
+}
+
+static bool is_empty(const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    int entries = 0;
+    while (entries <= 2 && readdir(listing))
+        entries++;
+    closedir(listing);
+    return entries <= 2;
+}
+
+int fl_keep_prepare(const char *folder, struct fl_error *err) {
+    if (fl_folder_create(folder, err) != 0)
+        return -1;
+    char *marker = fl_format("%s/" MARKER, folder);
+    int status;
+    if (access(marker, F_OK) == 0 || is_empty(folder)) {
+        status = fl_file_write(marker, "1\n", 2, err);
+    } else {
+        fl_error_set(err, "'%s' holds files that are not from an earlier run", folder);
+        status = fl_error_hint(err, "give --keep a new or empty folder");
+    }
+    free(marker);
+    return status;
+}
+
+/* Frees `contents`. */
+static int save(const char *folder, const char *name, struct fl_buffer *contents,
+                struct fl_error *err) {
+    char *path = fl_format("%s/%s", folder, name);
+    int status = fl_file_write(path, contents->data, contents->size, err);
+    fl_buffer_free(contents);
+    free(path);
+    return status;
+}
+
+static int save_records(const struct fl_scene *scene, const char *folder, struct fl_error *err) {
+    struct fl_buffer text = {0};
+    fl_history_write_json(fl_workload_history(scene->workload), &text);
+    if (save(folder, "history.jsonl", &text, err) != 0)
+        return -1;
+    fl_history_write_edn(fl_workload_history(scene->workload), &text);
+    if (save(folder, "history.edn", &text, err) != 0)
+        return -1;
+    fl_report_events(scene->timeline, &text);
+    if (save(folder, "events.jsonl", &text, err) != 0)
+        return -1;
+    fl_timeline_dump(scene->timeline, &text);
+    return save(folder, "events.txt", &text, err);
+}
+
+static int save_machine(const struct fl_session *session, int machine, const char *folder,
+                        struct fl_error *err) {
+    const struct fl_scene *scene = &session->scene;
+    const struct fl_buffer *output = &session->output[machine];
+    const char *name = fl_timeline_machine_name(scene->timeline, machine);
+    char *log = fl_format("%s/logs/%s.log", folder, name);
+    char *disk = fl_format("%s/disks/%s", folder, name);
+    int status = fl_file_write(log, output->data, output->size, err);
+    if (status == 0 && machine < (int)scene->target->nodes.count)
+        status = fl_sim_export_disk(scene->sim, machine, disk, err);
+    free(log);
+    free(disk);
+    return status;
+}
+
+int fl_session_keep(const struct fl_session *session, const char *folder, struct fl_error *err) {
+    static const char *const subfolders[] = {"logs", "disks"};
+    int status = save_records(&session->scene, folder, err);
+    for (size_t i = 0; status == 0 && i < FL_COUNT(subfolders); i++) {
+        char *path = fl_format("%s/%s", folder, subfolders[i]);
+        status = remove_tree(folder, subfolders[i], err) == 0 ? fl_folder_create(path, err) : -1;
+        free(path);
+    }
+    for (int i = 0; status == 0 && i < fl_timeline_machine_count(session->scene.timeline); i++)
+        status = save_machine(session, i, folder, err);
+    return status;
+}

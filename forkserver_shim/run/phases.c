@@ -1,0 +1,145 @@
+/* phases.c: the course of a run. */
+#include "run/session.h"
+
+#include "sim/faults.h"
+
+#include <stdlib.h>
+
+#define AFTERMATH FL_SECOND /* The workload goes on for so long after the last step. */
+#define NO_DEADLINE (3600 * FL_SECOND)
+
+/* True once nothing that could still happen would change the outcome. */
+static bool is_over(const struct fl_session *session) {
+    const struct fl_scene *scene = &session->scene;
+    struct fl_error ignored;
+    return session->halt.message[0] || fl_findings_any(&scene->findings) ||
+           fl_crashes_boot_failure(session->crashes) || fl_workload_trouble(scene->workload) ||
+           (!scene->ready && fl_cluster_check_starts(scene->cluster, &ignored) != 0);
+}
+
+/* Runs to `until`, or if `awaits`, at most until the workload's phase is complete. */
+static void advance(struct fl_session *session, int64_t until, bool awaits) {
+    struct fl_scene *scene = &session->scene;
+    enum fl_sim_status status = FL_SIM_STOPPED;
+    while (status == FL_SIM_STOPPED && !is_over(session) &&
+           !(awaits && fl_workload_complete(scene->workload)))
+        status = fl_sim_run(scene->sim, until, &session->halt);
+}
+
+/* Returns true if the phase completed in time. */
+static bool run_phase(struct fl_session *session, enum fl_workload_phase phase, int64_t within) {
+    struct fl_scene *scene = &session->scene;
+    if (is_over(session))
+        return false;
+    fl_workload_begin(scene->workload, phase);
+    advance(session, fl_sim_now(scene->sim) + within, true);
+    return !is_over(session) && fl_workload_complete(scene->workload);
+}
+
+static int fail_unready(struct fl_session *session, struct fl_error *err) {
+    enum { NODES_QUOTED = 3 };
+    const struct fl_scene *scene = &session->scene;
+    struct fl_buffer text = {0};
+    for (int node = 0; node < FL_MIN((int)scene->target->nodes.count, NODES_QUOTED); node++) {
+        char *output = fl_cluster_last_output(scene->cluster, node);
+        fl_buffer_printf(&text, "\nThe last output of %s:\n%s",
+                         scene->target->nodes.items[node].name, output);
+        free(output);
+    }
+    fl_error_set(err, "the cluster was not ready within %g virtual seconds: %s%s",
+                 fl_seconds(scene->target->oracles.boot_within_ns),
+                 fl_workload_waiting_for(scene->workload), text.data);
+    fl_buffer_free(&text);
+    return fl_error_hint(err, "check the nodes' commands and the client's port, or raise "
+                              "oracles.boot_within; `run --keep DIR` leaves the whole logs");
+}
+
+static int boot(struct fl_session *session, struct fl_error *err) {
+    struct fl_scene *scene = &session->scene;
+    if (fl_cluster_boot(scene->cluster, err) != 0)
+        return -1;
+    bool ready = run_phase(session, FL_WORKLOAD_PREPARE, scene->target->oracles.boot_within_ns);
+    if (fl_cluster_check_starts(scene->cluster, err) != 0)
+        return -1;
+    if (fl_workload_trouble(scene->workload))
+        return fl_error_set(err, "%s", fl_workload_trouble(scene->workload));
+    if (!ready)
+        return is_over(session) ? 0 : fail_unready(session, err);
+    for (size_t node = 0; node < scene->target->nodes.count; node++)
+        fl_sim_sync_disk(scene->sim, (int)node);
+    scene->ready = true;
+    scene->origin = fl_sim_now(scene->sim);
+    fl_timeline_ready(scene->timeline, scene->origin);
+    return 0;
+}
+
+static void disturb(struct fl_session *session) {
+    struct fl_scene *scene = &session->scene;
+    int64_t last_step = fl_nemesis_start(scene->nemesis);
+    int64_t end = scene->origin + scene->target->workload.duration_ns;
+    if (last_step > scene->origin)
+        end = FL_MAX(end, last_step + AFTERMATH);
+    fl_workload_begin(scene->workload, FL_WORKLOAD_GENERATE);
+    advance(session, end, false);
+}
+
+static void heal(struct fl_session *session) {
+    struct fl_scene *scene = &session->scene;
+    fl_nemesis_finish(scene->nemesis);
+    session->recovery.healed = fl_sim_now(scene->sim);
+    bool disturbed = fl_nemesis_counts(scene->nemesis).applied > 0;
+    fl_scene_note(scene, "ended the workload%s",
+                  disturbed ? ", healed every fault and restarted every node that was down" : "");
+    run_phase(session, FL_WORKLOAD_DRAIN, NO_DEADLINE);
+    session->recovery.served = fl_workload_history(scene->workload)->ok_count;
+    if (disturbed)
+        advance(session, session->recovery.healed + scene->target->oracles.settle_ns, false);
+}
+
+static bool require_phase(struct fl_session *session, enum fl_workload_phase phase) {
+    struct fl_scene *scene = &session->scene;
+    if (run_phase(session, phase, scene->target->oracles.recover_within_ns))
+        return true;
+    if (!is_over(session)) {
+        session->recovery.phase = phase;
+        session->recovery.waiting_for = fl_strdup(fl_workload_waiting_for(scene->workload));
+    }
+    return false;
+}
+
+static void recover(struct fl_session *session) {
+    struct fl_scene *scene = &session->scene;
+    const struct fl_oracles_section *oracles = &scene->target->oracles;
+    if (scene->target->workload.client.nodes == 0)
+        return;
+    bool restored = run_phase(session, FL_WORKLOAD_RESTORE, oracles->recover_within_ns);
+    if (!restored && !is_over(session))
+        fl_scene_note(scene, "gave up undoing the administrative operations: %s",
+                      fl_workload_waiting_for(scene->workload));
+    if (!require_phase(session, FL_WORKLOAD_RECOVER))
+        return;
+    fl_scene_note(scene, "the cluster serves");
+    if (!require_phase(session, FL_WORKLOAD_READ_BACK))
+        return;
+    fl_scene_note(scene, "read the final state");
+    if (restored && oracles->check_recovery && scene->target->workload.compare &&
+        require_phase(session, FL_WORKLOAD_COMPARE))
+        fl_scene_note(scene, "the replicas agree");
+}
+
+int fl_session_play(struct fl_session *session, struct fl_error *err) {
+    int status = boot(session, err);
+    if (status == 0 && !is_over(session))
+        disturb(session);
+    if (status == 0 && !is_over(session)) {
+        heal(session);
+        recover(session);
+    }
+    session->completed = status == 0 && !is_over(session);
+    fl_timeline_finish(session->scene.timeline, fl_sim_now(session->scene.sim));
+    if (!fl_crashes_boot_failure(session->crashes))
+        return status;
+    fl_error_set(err, "%s", fl_crashes_boot_failure(session->crashes));
+    return fl_error_hint(err, "check the node's command, environment and files in %s",
+                         session->scene.target->path);
+}

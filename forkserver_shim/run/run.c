@@ -1,0 +1,199 @@
+/* run.c: chooses the target for a schedule, plays it, and turns the session into a result. */
+#include "run/run.h"
+
+#include "feedback/feedback.h"
+#include "run/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <xxhash.h>
+
+struct fl_runner {
+    struct fl_runner_options options;
+    struct fl_guides guides;
+    struct fl_target *target;
+};
+
+struct fl_runner *fl_runner_create(const struct fl_runner_options *options, struct fl_error *err) {
+    struct fl_guides guides = {0};
+    if (fl_guides_parse(options->guide ? options->guide : FL_GUIDES_DEFAULT, &guides, err) != 0)
+        return NULL;
+    struct fl_target *target =
+        fl_target_load(options->target, options->settings, options->setting_count, err);
+    if (!target)
+        return NULL;
+    struct fl_runner *runner = fl_alloc(sizeof *runner);
+    *runner = (struct fl_runner){*options, guides, target};
+    return runner;
+}
+
+void fl_runner_destroy(struct fl_runner *runner) {
+    fl_target_free(runner->target);
+    free(runner);
+}
+
+const struct fl_target *fl_runner_target(const struct fl_runner *runner) {
+    return runner->target;
+}
+
+static struct fl_target *load_for(const struct fl_runner *runner,
+                                  const struct fl_schedule *schedule, struct fl_error *err) {
+    struct fl_names settings = {0};
+    fl_names_add_all(&settings, &schedule->settings);
+    for (size_t i = 0; i < runner->options.setting_count; i++)
+        fl_names_add(&settings, runner->options.settings[i]);
+    struct fl_target *target = fl_target_load(
+        runner->options.target, (const char *const *)settings.items, settings.count, err);
+    fl_names_free(&settings);
+    if (!target)
+        fl_error_wrap(err, "with the schedule's settings");
+    return target;
+}
+
+static void measure(const struct fl_session *session, struct fl_run_result *result) {
+    const struct fl_scene *scene = &session->scene;
+    const struct fl_history *history = fl_workload_history(scene->workload);
+    uint64_t hashes[] = {fl_timeline_hash(scene->timeline), fl_history_hash(history)};
+    result->trace_hash = XXH3_64bits(hashes, sizeof hashes);
+    result->virtual_ns = scene->ready ? fl_sim_now(scene->sim) - scene->origin : 0;
+    FL_EACH (op, &history->ops) {
+        result->ops_ok += op->outcome == FL_OP_OK;
+        result->ops_failed += op->outcome == FL_OP_FAIL;
+        result->ops_unknown += op->outcome == FL_OP_INFO;
+    }
+    struct fl_nemesis_counts counts = fl_nemesis_counts(scene->nemesis);
+    result->faults_applied = counts.applied;
+    result->faults_skipped = counts.skipped + counts.refused + counts.unfired;
+    size_t events;
+    fl_timeline_events(scene->timeline, &events);
+    result->events = events;
+    result->syscalls = fl_sim_statistics(scene->sim).calls;
+    result->stops = fl_sim_statistics(scene->sim).stops;
+}
+
+#define MOVE_ITEMS(to, from)    \
+    do {                        \
+        FL_EACH (item, from) {  \
+            FL_PUSH(to, *item); \
+        }                       \
+        (from)->count = 0;      \
+    } while (0)
+
+static void collect_features(const struct fl_runner *runner, const struct fl_session *session,
+                             struct fl_run_result *result) {
+    struct fl_features features = {0};
+    fl_feedback_collect(runner->guides, session->scene.timeline, &features);
+    MOVE_ITEMS(&result->features, &features);
+    fl_feedback_states(session->scene.timeline, &features);
+    MOVE_ITEMS(&result->states, &features);
+    free(features.items);
+    /* The guide `random` is the baseline with no feedback at all. */
+    bool guided = result->features.count > 0;
+    FL_EACH (assertion, &session->assertions.seen) {
+        if (guided && assertion->reached)
+            FL_PUSH(&result->features,
+                    XXH3_64bits_withSeed(assertion->name, strlen(assertion->name),
+                                         (uint64_t)assertion->kind[0]));
+    }
+}
+
+static void collect(struct fl_session *session, struct fl_run_result *result) {
+    struct fl_scene *scene = &session->scene;
+    result->verdict = scene->findings.verdict;
+    scene->findings.verdict.message = NULL;
+    MOVE_ITEMS(&result->notes, &scene->notes);
+    MOVE_ITEMS(&result->suppressed, &scene->findings.suppressed);
+    MOVE_ITEMS(&result->unmodelled, &session->unmodelled);
+    MOVE_ITEMS(&result->assertions, &session->assertions.seen);
+    for (size_t i = 0; i < scene->target->oracles.invariants.count; i++)
+        FL_PUSH(&result->assertions, fl_invariants_status(session->invariants, i));
+}
+
+/* A call that was refused is the likeliest reason why a good program does not start. */
+static void blame_unmodelled(const struct fl_session *session, struct fl_error *err) {
+    if (session->unmodelled.count == 0)
+        return;
+    struct fl_buffer names = {0};
+    fl_names_join(&session->unmodelled, ", ", &names);
+    char *hint = fl_strdup(err->hint);
+    fl_error_hint(err, "%s%sthese calls are not modelled, and failed: %s", hint, *hint ? "; " : "",
+                  names.data);
+    free(hint);
+    fl_buffer_free(&names);
+}
+
+static int run_on(const struct fl_runner *runner, const struct fl_target *target,
+                  const struct fl_schedule *schedule, const char *keep,
+                  struct fl_run_result *result, struct fl_error *err) {
+    if (fl_nemesis_check(target, schedule, err) != 0 ||
+        fl_cluster_check_programs(target, err) != 0 || (keep && fl_keep_prepare(keep, err) != 0))
+        return -1;
+    struct fl_session *session = fl_session_create(target, schedule, keep != NULL, err);
+    if (!session)
+        return -1;
+    int status = fl_session_play(session, err);
+    if (status == 0) {
+        fl_session_judge(session);
+        measure(session, result);
+    } else {
+        blame_unmodelled(session, err);
+    }
+    if (runner->options.inspect)
+        runner->options.inspect(runner->options.context, session->scene.timeline);
+    struct fl_error lesser;
+    if (keep && fl_session_keep(session, keep, status == 0 ? err : &lesser) != 0)
+        status = -1;
+    if (status == 0)
+        status = fl_session_conclude(session, err);
+    if (status == 0) {
+        collect_features(runner, session, result);
+        collect(session, result);
+    }
+    fl_session_destroy(session);
+    return status;
+}
+
+static int64_t host_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * FL_SECOND + now.tv_nsec;
+}
+
+int fl_runner_run(struct fl_runner *runner, const struct fl_schedule *schedule, const char *keep,
+                  struct fl_run_result *result, struct fl_error *err) {
+    static const struct fl_schedule no_faults;
+    int64_t start = host_time();
+    *result = (struct fl_run_result){0};
+    if (!schedule)
+        schedule = &no_faults;
+    struct fl_target *own = NULL;
+    if (schedule->settings.count > 0 && !(own = load_for(runner, schedule, err)))
+        return -1;
+    int status = run_on(runner, own ? own : runner->target, schedule, keep, result, err);
+    fl_target_free(own);
+    result->wall_ns = host_time() - start;
+    return status;
+}
+
+void fl_run_result_free(struct fl_run_result *result) {
+    FL_EACH (note, &result->notes) {
+        free(note->text);
+    }
+    FL_EACH (assertion, &result->assertions) {
+        free(assertion->name);
+    }
+    FL_EACH (signature, &result->suppressed) {
+        free(*signature);
+    }
+    FL_EACH (name, &result->unmodelled) {
+        free(*name);
+    }
+    free(result->verdict.message);
+    free(result->features.items);
+    free(result->states.items);
+    free(result->notes.items);
+    free(result->assertions.items);
+    free(result->suppressed.items);
+    free(result->unmodelled.items);
+}

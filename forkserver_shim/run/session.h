@@ -1,0 +1,47 @@
+/* session.h: the parts of one run, wired to each other. Private to run/. */
+#ifndef FL_RUN_SESSION_H
+#define FL_RUN_SESSION_H
+
+#include "oracle/assertions.h"
+#include "oracle/crashes.h"
+#include "oracle/invariants.h"
+#include "oracle/recovery.h"
+
+struct fl_session {
+    struct fl_scene scene;
+    struct fl_crashes *crashes;
+    struct fl_invariants *invariants;
+    struct fl_assertions assertions;
+    struct fl_recovery recovery;
+    struct fl_names unmodelled;
+    struct fl_error halt; /* Why the simulation halted; its message is empty if it did not. */
+    bool completed;       /* The run reached its end, rather than stopping early. */
+    bool keeps_output;
+    struct fl_buffer output[FL_SIM_MACHINES_MAX]; /* Of each machine, if it keeps that. */
+};
+
+/* The target and the schedule must outlive the session. Returns NULL on error. */
+struct fl_session *fl_session_create(const struct fl_target *target,
+                                     const struct fl_schedule *schedule, bool keeps_output,
+                                     struct fl_error *err);
+/* Ends the simulation and what acts on it. The timeline and the findings stay. */
+void fl_session_end(struct fl_session *session);
+void fl_session_destroy(struct fl_session *session);
+
+/* Goes from boot to the reading of the final state, or until the verdict is certain. Returns -1 if
+ * the set-up is at fault. */
+int fl_session_play(struct fl_session *session, struct fl_error *err);
+
+/* After a play that succeeded: asks the oracles that need the simulation. */
+void fl_session_judge(struct fl_session *session);
+/* Last of all, because it may end the simulation: asks the user's checker, and completes the
+ * verdict in the scene's findings. Returns -1 if the checker cannot be started. */
+int fl_session_conclude(struct fl_session *session, struct fl_error *err);
+
+/* Creates the folder for fl_session_keep, and refuses one that holds anything but an earlier run.
+ */
+int fl_keep_prepare(const char *folder, struct fl_error *err);
+/* Writes the logs, disks, events and history. Call it before fl_session_end. */
+int fl_session_keep(const struct fl_session *session, const char *folder, struct fl_error *err);
+
+#endif

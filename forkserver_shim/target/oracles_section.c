@@ -1,0 +1,245 @@
+#include "target/oracles_section.h"
+
+#include "target/faults_section.h"
+#include "target/invariants_section.h"
+#include "timeline/pattern.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A part is a map of settings, or a switch. */
+static int read_part(const struct fl_yaml *part, const char *const *keys, bool *on,
+                     struct fl_error *err) {
+    if (part && part->kind == FL_YAML_TEXT)
+        return fl_yaml_bool(part, on, err);
+    return fl_yaml_map(part, keys, err);
+}
+
+static int read_limit(const struct fl_yaml *value, int64_t *ns, struct fl_error *err) {
+    if (fl_yaml_duration(value, ns, err) != 0)
+        return -1;
+    return *ns > 0 ? 0 : fl_yaml_fail(value, err, "must be longer than 0s");
+}
+
+static int read_history(struct fl_target *target, const struct fl_yaml *part,
+                        struct fl_error *err) {
+    struct fl_oracles_section *section = &target->oracles;
+    const struct fl_yaml *model = fl_yaml_get(part, "model");
+    const struct fl_yaml *consistency = fl_yaml_get(part, "consistency");
+    const char *model_name = NULL, *consistency_name = NULL;
+    int64_t budget = 0;
+    section->check_history = model || !target->workload.custom;
+    section->history.model = target->workload.model;
+    if (read_part(part, FL_NAMES("model", "consistency", "budget"), &section->check_history, err) ||
+        fl_yaml_text(model, &model_name, err) != 0 ||
+        fl_yaml_text(consistency, &consistency_name, err) != 0 ||
+        fl_yaml_int(fl_yaml_get(part, "budget"), 1, INT64_MAX, &budget, err) != 0)
+        return -1;
+    section->history.budget = (uint64_t)budget;
+    if (model && fl_check_model_parse(model_name, &section->history.model, err) != 0)
+        return fl_yaml_locate(model, err);
+    if (!model && target->workload.custom && (section->check_history || consistency || budget))
+        return fl_yaml_fail(part, err, "a custom workload has no model, so name one in `model`");
+    if (!consistency)
+        return 0;
+    if (section->history.model != FL_CHECK_APPEND)
+        return fl_yaml_fail(consistency, err, "only the model `append` has levels of consistency");
+    if (fl_check_consistency_parse(consistency_name, &section->history.consistency, err) != 0)
+        return fl_yaml_locate(consistency, err);
+    return 0;
+}
+
+static int read_recovery(struct fl_target *target, const struct fl_yaml *part,
+                         struct fl_error *err) {
+    struct fl_oracles_section *section = &target->oracles;
+    section->check_recovery = true;
+    section->settle_ns = FL_SECOND;
+    section->recover_within_ns = 30 * FL_SECOND;
+    if (read_part(part, FL_NAMES("settle", "within"), &section->check_recovery, err) != 0 ||
+        fl_yaml_duration(fl_yaml_get(part, "settle"), &section->settle_ns, err) != 0)
+        return -1;
+    return read_limit(fl_yaml_get(part, "within"), &section->recover_within_ns, err);
+}
+
+static int read_pattern(const struct fl_yaml *value, struct fl_pattern **pattern,
+                        struct fl_error *err) {
+    const char *text = NULL;
+    if (fl_yaml_text(value, &text, err) != 0)
+        return -1;
+    if (!text)
+        return 0;
+    if (!*text)
+        return fl_yaml_fail(value, err, "an empty pattern would match every line");
+    *pattern = fl_pattern_compile(text, err);
+    return *pattern ? 0 : fl_yaml_locate(value, err);
+}
+
+static int read_errors(struct fl_target *target, const struct fl_yaml *map, struct fl_error *err) {
+    if (fl_yaml_map(map, NULL, err) != 0)
+        return -1;
+    for (size_t i = 0; map && i < map->count; i++) {
+        struct fl_error_pattern error = {.name = map->items[i].key};
+        if (read_pattern(&map->items[i], &error.pattern, err) != 0)
+            return -1;
+        FL_PUSH(&target->oracles.errors, error);
+    }
+    return 0;
+}
+
+/* A kind of fault, a family of them, or an operation that takes a member out. */
+static int read_cause(const struct fl_target *target, const struct fl_yaml *value,
+                      struct fl_allowed_exit *rule, struct fl_error *err) {
+    const char *name = "";
+    if (fl_yaml_text(value, &name, err) != 0)
+        return -1;
+    FL_EACH (operation, &target->workload.admin) {
+        if (operation->takes_out && strcmp(name, operation->name) == 0) {
+            rule->after_removal = true;
+            return 0;
+        }
+    }
+    uint64_t kinds = 0;
+    int status = fl_faults_read_kinds(value, &kinds, err);
+    rule->after_kinds |= kinds;
+    return status;
+}
+
+static int read_signal(const struct fl_yaml *value, int *signal, struct fl_error *err) {
+    const char *name = NULL;
+    if (fl_yaml_text(value, &name, err) != 0)
+        return -1;
+    if (!name)
+        return 0;
+    const char *bare = name + (strncasecmp(name, "SIG", 3) == 0 ? 3 : 0);
+    for (*signal = 1; *signal < NSIG; ++*signal) {
+        const char *known = sigabbrev_np(*signal);
+        if (known && strcasecmp(bare, known) == 0)
+            return 0;
+    }
+    return fl_yaml_fail(value, err, "'%s' is not the name of a signal, such as SIGABRT", name);
+}
+
+static int read_allowed_exit(const struct fl_target *target, const struct fl_yaml *map,
+                             struct fl_allowed_exit *rule, struct fl_error *err) {
+    const struct fl_yaml *restart = fl_yaml_get(map, "restart");
+    const char *restart_text = "";
+    if (fl_yaml_map(map, FL_NAMES("after", "status", "signal", "log", "restart"), err) != 0 ||
+        fl_yaml_int(fl_yaml_get(map, "status"), 0, 255, &rule->status, err) != 0 ||
+        read_signal(fl_yaml_get(map, "signal"), &rule->signal, err) != 0 ||
+        read_pattern(fl_yaml_get(map, "log"), &rule->log, err) != 0 ||
+        fl_yaml_text(restart, &restart_text, err) != 0)
+        return -1;
+    struct fl_yaml_list causes = fl_yaml_list(fl_yaml_get(map, "after"));
+    FL_EACH (cause, &causes) {
+        if (read_cause(target, cause, rule, err) != 0)
+            return -1;
+    }
+    if (rule->signal != 0 && rule->status != FL_ANY_STATUS)
+        return fl_yaml_fail(map, err, "a process ends with a `status` or a `signal`, not both");
+    if (causes.count == 0 && !rule->log && rule->signal == 0 && rule->status == FL_ANY_STATUS)
+        return fl_yaml_fail(map, err,
+                            "this would allow every exit: give `after`, `status` or `log`");
+    if (strcasecmp(restart_text, "never") != 0)
+        return read_limit(restart, &rule->restart_ns, err);
+    rule->restart_ns = FL_NO_RESTART;
+    return 0;
+}
+
+static int read_allowed_exits(struct fl_target *target, const struct fl_yaml *value,
+                              struct fl_error *err) {
+    struct fl_oracles_section *section = &target->oracles;
+    struct fl_yaml_list list = fl_yaml_list(value);
+    for (size_t i = 0; i < list.count; i++) {
+        FL_PUSH(&section->allowed_exits,
+                (struct fl_allowed_exit){.status = FL_ANY_STATUS, .restart_ns = FL_RESTART_PAUSE});
+        if (read_allowed_exit(target, &list.items[i], &section->allowed_exits.items[i], err) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_invariants(struct fl_target *target, const struct fl_yaml *map,
+                           struct fl_error *err) {
+    struct fl_oracles_section *section = &target->oracles;
+    if (fl_yaml_map(map, NULL, err) != 0)
+        return -1;
+    for (size_t i = 0; map && i < map->count; i++) {
+        FL_PUSH(&section->invariants, (struct fl_invariant){0});
+        if (fl_invariant_read(target, &map->items[i], &section->invariants.items[i], err) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_checker(struct fl_target *target, const struct fl_yaml *map, struct fl_error *err) {
+    if (!map)
+        return 0;
+    if (fl_yaml_map(map, FL_NAMES("command", "env"), err) != 0 ||
+        !fl_yaml_require(map, "command", err))
+        return -1;
+    struct fl_command_line *checker = fl_yaml_alloc(map, sizeof *checker);
+    target->oracles.checker = checker;
+    return fl_node_command(target, -1, fl_yaml_get(map, "command"), fl_yaml_get(map, "env"),
+                           checker, err);
+}
+
+static int read_suppress(struct fl_target *target, const struct fl_yaml *value,
+                         struct fl_error *err) {
+    struct fl_yaml_list list = fl_yaml_list(value);
+    FL_EACH (item, &list) {
+        const char *signature = "";
+        if (fl_yaml_text(item, &signature, err) != 0)
+            return -1;
+        fl_names_add(&target->oracles.suppress, signature);
+    }
+    return 0;
+}
+
+static int read_boot_within(struct fl_target *target, const struct fl_yaml *value,
+                            struct fl_error *err) {
+    target->oracles.boot_within_ns = 60 * FL_SECOND;
+    return read_limit(value, &target->oracles.boot_within_ns, err);
+}
+
+int fl_oracles_section_read(struct fl_target *target, struct fl_error *err) {
+    static const struct {
+        const char *key;
+        int (*read)(struct fl_target *, const struct fl_yaml *, struct fl_error *);
+    } parts[] = {
+        {"boot_within", read_boot_within},
+        {"history", read_history},
+        {"recovery", read_recovery},
+        {"errors", read_errors},
+        {"allowed_exits", read_allowed_exits},
+        {"invariants", read_invariants},
+        {"checker", read_checker},
+        {"suppress", read_suppress},
+    };
+    const char *keys[FL_COUNT(parts) + 1] = {0};
+    for (size_t i = 0; i < FL_COUNT(parts); i++)
+        keys[i] = parts[i].key;
+    const struct fl_yaml *map = fl_yaml_get(target->root, "oracles");
+    int status = fl_yaml_map(map, keys, err);
+    for (size_t i = 0; status == 0 && i < FL_COUNT(parts); i++)
+        status = parts[i].read(target, fl_yaml_get(map, parts[i].key), err);
+    return status;
+}
+
+void fl_oracles_section_free(struct fl_target *target) {
+    struct fl_oracles_section *section = &target->oracles;
+    FL_EACH (error, &section->errors) {
+        fl_pattern_free(error->pattern);
+    }
+    FL_EACH (rule, &section->allowed_exits) {
+        if (rule->log)
+            fl_pattern_free(rule->log);
+    }
+    FL_EACH (invariant, &section->invariants) {
+        fl_invariant_free(invariant);
+    }
+    free(section->errors.items);
+    free(section->allowed_exits.items);
+    free(section->invariants.items);
+    fl_names_free(&section->suppress);
+}

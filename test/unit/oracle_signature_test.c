@@ -1,0 +1,94 @@
+#include "oracle/findings.h"
+#include "oracle/signature.h"
+#include "test/support/scratch.h"
+
+#include <criterion/criterion.h>
+
+#define LIBC(name) \
+    { .module = "libc.so.6", .function = (name), .offset = 0x3c050 }
+#define OWN(name) \
+    { .module = "server", .function = (name), .offset = 0x1a2b }
+#define STACK(...)                                    \
+    stack((const struct fl_sim_frame[]){__VA_ARGS__}, \
+          FL_COUNT(((const struct fl_sim_frame[]){__VA_ARGS__})))
+
+static const char *stack(const struct fl_sim_frame *frames, size_t count) {
+    struct fl_buffer signature = {0};
+    fl_signature_stack(&signature, frames, count);
+    return test_own(fl_buffer_take(&signature));
+}
+
+Test(oracle_signature, names_the_two_innermost_frames_of_the_program) {
+    cr_expect_str_eq(STACK(LIBC(NULL), OWN("decode.part.0"), OWN("roll_back"), OWN("main")),
+                     ":decode<roll_back");
+    cr_expect_str_eq(STACK(OWN(NULL), OWN("main")), ":server+0x1a2b<main");
+    cr_expect_str_eq(STACK(OWN("main"), LIBC("__libc_start_main"), OWN(NULL)), ":main");
+    cr_expect_str_eq(STACK({.module = "?", .offset = 0x4141}, OWN("call")), ":call");
+    cr_expect_str_eq(STACK(LIBC("strlen")), ":strlen");
+}
+
+Test(oracle_signature, looks_past_a_handler_that_raises_the_signal_again) {
+    cr_expect_str_eq(STACK(LIBC("kill"), OWN("report_end"), OWN("on_segv"), LIBC(NULL), OWN("get"),
+                           OWN("serve"), LIBC("__libc_start_main")),
+                     ":get<serve");
+    cr_expect_str_eq(STACK(LIBC("raise"), OWN("die"), OWN("main"), LIBC(NULL),
+                           LIBC("__libc_start_main"), OWN(NULL)),
+                     ":die<main");
+    cr_expect_str_eq(
+        STACK(LIBC("raise"), LIBC("abort"), OWN("compare"), LIBC("qsort"), OWN("sort")),
+        ":compare<sort");
+}
+
+Test(oracle_signature, words_leave_out_what_varies) {
+    const char *line = "2024-01-01T00:00:03 n2 fatal: cannot read entry 17 at 0x7ffe: I/O error";
+    struct fl_buffer words = {0};
+    fl_signature_words(&words, line, strlen(line), 5);
+    cr_expect_str_eq(words.data, "fatal cannot read entry at");
+    fl_buffer_free(&words);
+}
+
+Test(oracle_findings, the_first_finding_beats_doubts_and_later_findings) {
+    struct fl_findings findings = {0};
+    fl_findings_doubt(&findings, "unsure");
+    cr_expect_eq(findings.verdict.outcome, FL_OUTCOME_INCONCLUSIVE);
+    fl_findings_add(&findings, "first\x1b[2J\n", "one\x07\n");
+    fl_findings_add(&findings, "second", "two");
+    fl_findings_doubt(&findings, "unsure");
+    cr_expect_eq(findings.verdict.outcome, FL_OUTCOME_FINDING);
+    cr_expect_str_eq(findings.verdict.signature, "first\\x1b[2J ");
+    cr_expect_str_eq(findings.verdict.message, "one\\x07");
+    fl_findings_free(&findings);
+}
+
+Test(oracle_findings, suppresses_whole_signatures_with_stars_only) {
+    struct fl_names suppress = {0};
+    fl_names_add(&suppress, "assert:f:a[i] > 0");
+    fl_names_add(&suppress, "crash:*:decode*");
+    struct fl_findings findings = {.suppress = &suppress};
+    cr_expect_not(fl_findings_add(&findings, "assert:f:a[i] > 0", "."));
+    cr_expect_not(fl_findings_add(&findings, "crash:SIGSEGV:decode<load", "."));
+    cr_expect_not(fl_findings_add(&findings, "crash:SIGSEGV:decode<load", "."));
+    cr_expect_eq(findings.suppressed.count, 2);
+    cr_expect_eq(findings.verdict.outcome, FL_OUTCOME_PASS);
+    cr_expect(fl_findings_add(&findings, "assert:f:a[i] > 01", "."));
+    cr_expect(fl_findings_add(&findings, "crash:SIGSEGV:load<decode", "."));
+    fl_findings_free(&findings);
+    fl_names_free(&suppress);
+}
+
+Test(oracle_findings, long_signatures_stay_apart_and_whole_characters) {
+    struct fl_findings findings[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        struct fl_buffer name = {0};
+        fl_buffer_printf(&name, "x");
+        for (int letter = 0; letter < 150; letter++)
+            fl_buffer_printf(&name, "é");
+        fl_buffer_printf(&name, "%d", i);
+        fl_findings_add(&findings[i], name.data, ".");
+        cr_expect(strstr(findings[i].verdict.signature, "é~"));
+        fl_buffer_free(&name);
+    }
+    cr_expect_str_neq(findings[0].verdict.signature, findings[1].verdict.signature);
+    fl_findings_free(&findings[0]);
+    fl_findings_free(&findings[1]);
+}
