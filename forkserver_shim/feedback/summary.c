@@ -9,22 +9,21 @@
  * only when it learns of a type: at most once for each type. Set 0 is empty. */
 struct walk {
     struct fl_summary summary;
-    FL_VEC(uint64_t) sets;
+    uint64_t *sets;
+    size_t set_count, set_capacity;
     uint32_t *machine_sets;
     uint32_t *event_sets; /* After each event of the stretch. */
 };
 
 static uint64_t *set_at(const struct walk *walk, uint32_t set) {
-    return walk->sets.items + set * walk->summary.words;
+    return walk->sets + set * walk->summary.words;
 }
 
 static uint32_t copy_set(struct walk *walk, uint32_t set) {
-    size_t words = walk->summary.words;
-    uint32_t copy = (uint32_t)(walk->sets.count / words);
-    walk->sets.count += words;
-    walk->sets.items =
-        fl_grow(walk->sets.items, &walk->sets.capacity, walk->sets.count, sizeof(uint64_t));
-    memcpy(set_at(walk, copy), set_at(walk, set), words * sizeof(uint64_t));
+    size_t size = walk->summary.words * sizeof(uint64_t);
+    uint32_t copy = (uint32_t)walk->set_count++;
+    walk->sets = fl_grow(walk->sets, &walk->set_capacity, walk->set_count, size);
+    memcpy(set_at(walk, copy), set_at(walk, set), size);
     return copy;
 }
 
@@ -76,13 +75,15 @@ struct fl_summary fl_summarise(const struct fl_summary_input *input) {
     size_t words = (size_t)input->type_count / 64 + 1;
     struct walk walk = {
         .summary = {words, fl_alloc((size_t)input->type_count * words * sizeof(uint64_t))},
-        .sets = {fl_alloc(words * sizeof(uint64_t)), words, words},
+        .sets = fl_alloc(words * sizeof(uint64_t)),
+        .set_count = 1,
+        .set_capacity = 1,
         .machine_sets = fl_alloc((size_t)input->machine_count * sizeof(uint32_t)),
         .event_sets = fl_alloc((input->end - input->first) * sizeof(uint32_t)),
     };
     for (size_t index = input->first; index < input->end; index++)
         step(&walk, input, index);
-    free(walk.sets.items);
+    free(walk.sets);
     free(walk.machine_sets);
     free(walk.event_sets);
     return walk.summary;

@@ -87,8 +87,10 @@ static void name_frame(const struct fl_scanner *scanner, const char *bytes,
         strcpy(frame->word, "error");
     else if (*bytes == '_' || (strchr("$*", *bytes) && bytes[1] == '-'))
         strcpy(frame->word, "null");
+    else if (strchr("*~>%|", *bytes))
+        strcpy(frame->word, "array");
     else
-        strcpy(frame->word, strchr("*~>%|", *bytes) ? "array" : "value");
+        strcpy(frame->word, "value");
 }
 
 static enum fl_scan_result scan_inline(struct fl_scanner *scanner, const char *bytes, size_t size,

@@ -80,6 +80,6 @@ void fl_timeline_output(struct fl_timeline *timeline, int64_t now, int machine, 
                         const char *bytes, size_t size) {
     fl_timeline_absorb(timeline, now, machine, (uint64_t)stream, bytes, size);
     /* No log file can have these names, since its path is relative. */
-    if ((size_t)machine < timeline->target->nodes.count)
+    if (stream <= 2 && (size_t)machine < timeline->target->nodes.count)
         fl_timeline_log(timeline, now, machine, stream == 1 ? "/stdout" : "/stderr", bytes, size);
 }

@@ -33,7 +33,8 @@ void fl_timeline_add_client(struct fl_timeline *timeline, const char *name);
 
 /* ---- Recording ---- */
 
-/* The observer's callbacks, for every machine. A client's output is hashed and makes no event. */
+/* The observer's callbacks, for every machine. A client's output, and what is written to
+ * FL_SIM_CHANNEL, is hashed and makes no event. */
 void fl_timeline_sent(struct fl_timeline *timeline, int64_t now,
                       const struct fl_sim_traffic *traffic);
 void fl_timeline_received(struct fl_timeline *timeline, int64_t now,
