@@ -83,7 +83,7 @@ void fl_configured_destroy(struct fl_configured *client) {
 }
 
 /* `text` is a node's name, index or address, perhaps with a port or as part of a URL. */
-static struct server *find_server(struct fl_configured *client, const char *text) {
+static struct server *find_server(const struct fl_configured *client, const char *text) {
     if (!text)
         return NULL;
     const char *scheme_end = strstr(text, "://");
@@ -100,7 +100,7 @@ static struct server *find_server(struct fl_configured *client, const char *text
     return NULL;
 }
 
-static struct server *named_server(struct fl_configured *client, const json_t *object) {
+static struct server *named_server(const struct fl_configured *client, const json_t *object) {
     return find_server(client, json_string_value(json_object_get(object, "node")));
 }
 

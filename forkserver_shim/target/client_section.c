@@ -25,17 +25,17 @@ struct reader {
 json_t *fl_client_describe_node(const struct fl_target *target, int node) {
     const struct fl_node *described = &target->nodes.items[node];
     json_t *ports = json_object();
-    FL_EACH_IN(port, &described->ports)
-    json_object_set_new(ports, port->name, json_integer(port->number));
+    FL_EACH (port, &described->ports)
+        json_object_set_new(ports, port->name, json_integer(port->number));
     return json_pack("{ss si ss so}", "name", described->name, "index", described->index, "address",
                      described->address, "port", ports);
 }
 
 const struct fl_client_operation *fl_client_operation(const struct fl_client_section *section,
                                                       const char *name) {
-    FL_EACH_IN(operation, &section->operations)
-    if (strcmp(operation->name, name) == 0)
-        return operation;
+    FL_EACH (operation, &section->operations)
+        if (strcmp(operation->name, name) == 0)
+            return operation;
     return &section->other;
 }
 
@@ -184,7 +184,7 @@ static int read_headers(struct reader *reader, struct fl_error *err) {
         return -1;
     json_t *headers = json_object();
     json_object_set_new(reader->settings, "headers", headers);
-    FL_EACH_IN(header, map) {
+    FL_EACH (header, map) {
         const char *text = "";
         if (fl_yaml_text(header, &text, err) != 0)
             return -1;

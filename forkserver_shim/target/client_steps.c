@@ -41,9 +41,9 @@ static int check_subject(const struct fl_target *target, const struct fl_yaml *v
                          const char *path, struct fl_error *err) {
     static const char port[] = "subject.port.";
     if (strncmp(path, port, strlen(port)) == 0) {
-        FL_EACH_IN(node, &target->nodes)
-        if (fl_node_port(node, path + strlen(port)) != 0)
-            return 0;
+        FL_EACH (node, &target->nodes)
+            if (fl_node_port(node, path + strlen(port)) != 0)
+                return 0;
         return fl_yaml_fail(value, err, "no node has a port named '%s'", path + strlen(port));
     }
     const char *const *names =
@@ -166,7 +166,7 @@ static bool is_rule_key(const char *key) {
 
 int fl_client_rules_read(struct fl_steps_reader *reader, const struct fl_yaml *map, json_t *rules,
                          struct fl_error *err) {
-    FL_EACH_IN(entry, map) {
+    FL_EACH (entry, map) {
         if (!is_rule_key(entry->key))
             continue;
         struct fl_yaml_list patterns = fl_yaml_list(entry);

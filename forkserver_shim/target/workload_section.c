@@ -55,7 +55,7 @@ static json_t *to_json(const struct fl_yaml *value, struct fl_error *err) {
         return json;
     }
     json_t *whole = value->kind == FL_YAML_MAP ? json_object() : json_array();
-    FL_EACH_IN(item, value) {
+    FL_EACH (item, value) {
         json_t *part = to_json(item, err);
         if (!part) {
             json_decref(whole);
@@ -207,7 +207,7 @@ static int read_admin(struct fl_workload_section *section, const struct fl_yaml 
         return 0;
     if (fl_yaml_map(all, NULL, err) != 0)
         return -1;
-    FL_EACH_IN(map, all) {
+    FL_EACH (map, all) {
         struct fl_admin_operation operation = {.name = map->key, .undo = -1};
         if (fl_yaml_map(map, FL_NAMES("via", "subject", "takes_out", "undo"), err) != 0 ||
             fl_yaml_text(fl_yaml_get(map, "via"), &operation.via, err) != 0 ||

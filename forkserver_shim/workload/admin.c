@@ -5,9 +5,9 @@
 
 static const struct fl_admin_operation *find_operation(const struct fl_workload *workload,
                                                        const char *name) {
-    FL_EACH_IN(operation, &workload->section->admin)
-    if (strcmp(operation->name, name) == 0)
-        return operation;
+    FL_EACH (operation, &workload->section->admin)
+        if (strcmp(operation->name, name) == 0)
+            return operation;
     return NULL;
 }
 
@@ -23,9 +23,9 @@ static struct fl_admin_effect *effect_of(struct fl_workload *workload, const jso
     const char *name =
         json_string_value(json_object_get(json_object_get(request, "subject"), "name"));
     int subject = name ? fl_target_find_node(workload->target, name) : -1;
-    FL_EACH_IN(effect, &workload->effects)
-    if (effect->operation == operation && effect->subject == subject)
-        return effect;
+    FL_EACH (effect, &workload->effects)
+        if (effect->operation == operation && effect->subject == subject)
+            return effect;
     FL_PUSH(&workload->effects,
             (struct fl_admin_effect){.operation = operation, .subject = subject});
     return &workload->effects.items[workload->effects.count - 1];
@@ -34,9 +34,9 @@ static struct fl_admin_effect *effect_of(struct fl_workload *workload, const jso
 void fl_admin_undone(struct fl_workload *workload, const json_t *request) {
     const struct fl_admin_effect *undoing = effect_of(workload, request);
     int index = undoing->operation - workload->section->admin.items;
-    FL_EACH_IN(effect, &workload->effects)
-    if (effect->operation->undo == index && effect->subject == undoing->subject)
-        effect->standing = false;
+    FL_EACH (effect, &workload->effects)
+        if (effect->operation->undo == index && effect->subject == undoing->subject)
+            effect->standing = false;
 }
 
 static void on_answer(struct fl_caller *caller, const struct fl_reply *reply) {
@@ -70,27 +70,27 @@ bool fl_workload_admin(struct fl_workload *workload, const char *name, int subje
 /* Also what seems undone: an undo that overlapped its operation may have come first. */
 json_t *fl_admin_undoings(const struct fl_workload *workload) {
     json_t *requests = json_array();
-    FL_EACH_IN(effect, &workload->effects)
-    if (effect->touched && effect->operation->undo >= 0)
-        json_array_append_new(requests,
-                              request_for(workload,
-                                          &workload->section->admin.items[effect->operation->undo],
-                                          effect->subject));
+    FL_EACH (effect, &workload->effects)
+        if (effect->touched && effect->operation->undo >= 0)
+            json_array_append_new(
+                requests,
+                request_for(workload, &workload->section->admin.items[effect->operation->undo],
+                            effect->subject));
     return requests;
 }
 
 bool fl_workload_taken_out(const struct fl_workload *workload, int node) {
-    FL_EACH_IN(effect, &workload->effects)
-    if (effect->operation->takes_out && effect->subject == node &&
-        (effect->open > 0 || effect->standing))
-        return true;
+    FL_EACH (effect, &workload->effects)
+        if (effect->operation->takes_out && effect->subject == node &&
+            (effect->open > 0 || effect->standing))
+            return true;
     return false;
 }
 
 bool fl_workload_compares(const struct fl_workload *workload, int node) {
-    FL_EACH_IN(effect, &workload->effects)
-    if (effect->operation->takes_out && effect->subject == node && effect->doubtful)
-        return false;
+    FL_EACH (effect, &workload->effects)
+        if (effect->operation->takes_out && effect->subject == node && effect->doubtful)
+            return false;
     return workload->section->compare && (workload->section->client.nodes >> node & 1) &&
            !fl_workload_taken_out(workload, node);
 }

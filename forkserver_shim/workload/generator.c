@@ -83,8 +83,8 @@ static json_t *update(const struct fl_workload_section *section, struct fl_turn 
 
 static const char *choose_function(const struct fl_workload_section *section, struct fl_rng *rng) {
     int64_t total = 0;
-    FL_EACH_IN(share, &section->mix)
-    total += share->weight;
+    FL_EACH (share, &section->mix)
+        total += share->weight;
     int64_t draw = (int64_t)fl_rng_below(rng, total);
     const struct fl_workload_share *share = section->mix.items;
     for (; draw >= share->weight; share++)
@@ -141,7 +141,7 @@ static void note_key(json_t *keys, json_t *key) {
 json_t *fl_generate_final_reads(const struct fl_workload_section *section,
                                 const struct fl_history *history) {
     json_t *keys = json_object();
-    FL_EACH_IN(op, &history->ops) {
+    FL_EACH (op, &history->ops) {
         if (section->model != FL_CHECK_APPEND)
             note_key(keys, op->key);
         else
@@ -151,8 +151,9 @@ json_t *fl_generate_final_reads(const struct fl_workload_section *section,
     json_t *reads = json_array();
     const char *text;
     json_t *key;
-    json_object_foreach (keys, text, key)
+    json_object_foreach (keys, text, key) {
         json_array_append_new(reads, fl_generate_read(section, key));
+    }
     json_decref(keys);
     return reads;
 }

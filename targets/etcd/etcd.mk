@@ -1,4 +1,5 @@
-all: $(BUILD)/bin/etcd-txn
+ETCD_PROGRAMS := $(BUILD)/bin/etcd-member $(BUILD)/bin/etcd-txn
+all: $(ETCD_PROGRAMS)
 
-$(BUILD)/bin/etcd-txn: $(BUILD)/bin/etcd-%: $(call client_objects,targets/etcd/%.c) $(CLIENT_LIBRARY)
+$(ETCD_PROGRAMS): $(BUILD)/bin/etcd-%: $(call client_objects,targets/etcd/%.c) $(CLIENT_LIBRARY)
 	$(LINK_CLIENT)
