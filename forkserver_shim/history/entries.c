@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A field that is absent or null. */
+/* NULL if it is absent or null. */
 static json_t *field(const json_t *entry, const char *name) {
     json_t *value = json_object_get(entry, name);
     return json_is_null(value) ? NULL : value;
@@ -114,7 +114,7 @@ int fl_entries_add(struct fl_entries *entries, json_t *entry, size_t line) {
     return status;
 }
 
-/* No plain read has an argument, and no plain cas swaps a scalar for a pair in any Jepsen test. */
+/* A plain read has no argument, and a plain cas hardly swaps a scalar for a pair. */
 static bool shows_tuples(const struct fl_op *op) {
     const json_t *second = json_array_get(op->value, 1);
     if (op->key || json_array_size(op->value) != 2)

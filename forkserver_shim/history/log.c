@@ -20,6 +20,8 @@ static bool starts_with(const char *text, const char *prefix) {
 
 static bool begins_record(const char *line) {
     static const char *const levels[] = {"TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"};
+    if (!strchr(line, ':') && !strstr(line, " -"))
+        return false;
     for (size_t i = 0; i < FL_COUNT(levels); i++)
         if (starts_with(line, levels[i]) && !isalpha((unsigned char)line[strlen(levels[i])]))
             return true;
@@ -115,9 +117,10 @@ int fl_entries_read_log(struct fl_entries *entries, char *text) {
         /* A last line with no newline may have lost digits. Jepsen completes every operation. */
         if (is_last && *text &&
             (json_object_size(entries->open) > 0 ||
-             (before == entries->history->entries && begins_record(text))))
-            return fl_line_error(entries->err, line,
-                                 "the file ends within this line; is it cut short?");
+             (before == entries->history->entries && begins_record(text)))) {
+            fl_line_error(entries->err, line, "the file ends within this line; is it cut short?");
+            return fl_error_hint(entries->err, "if the line is whole, end it with a newline");
+        }
         if (is_last)
             return 0;
         text = end + 1;

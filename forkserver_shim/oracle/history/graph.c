@@ -24,6 +24,7 @@ void fl_graph_free(struct fl_graph *graph) {
     free(graph->edges.items);
     free(graph->path.items);
     free(graph->queue.items);
+    free(graph->urgent.items);
 }
 
 /* Tarjan's algorithm, with the recursion's stack in `marks`, since paths can be very long. */
@@ -109,10 +110,12 @@ bool fl_graph_find_path(struct fl_graph *graph, uint32_t from, uint32_t to, uint
                         const uint32_t *rank, uint64_t *steps) {
     struct fl_graph_node *nodes = graph->nodes.items;
     nodes[from].visit = ++graph->visits;
-    graph->queue.count = 0;
+    graph->queue.count = graph->urgent.count = 0;
     FL_PUSH(&graph->queue, from);
-    for (size_t head = 0; head < graph->queue.count; head++) {
-        for (uint32_t index = nodes[graph->queue.items[head]].first_edge; index != FL_NONE;
+    for (size_t head = 0; head < graph->queue.count || graph->urgent.count > 0;) {
+        uint32_t node = graph->urgent.count > 0 ? graph->urgent.items[--graph->urgent.count]
+                                                : graph->queue.items[head++];
+        for (uint32_t index = nodes[node].first_edge; index != FL_NONE;
              index = graph->edges.items[index].next) {
             const struct fl_edge *edge = &graph->edges.items[index];
             struct fl_graph_node *next = &nodes[edge->to];
@@ -126,7 +129,10 @@ bool fl_graph_find_path(struct fl_graph *graph, uint32_t from, uint32_t to, uint
                 trace_path(graph, from, to);
                 return true;
             }
-            FL_PUSH(&graph->queue, edge->to);
+            if (edge->kind == FL_EDGE_LINK)
+                FL_PUSH(&graph->urgent, edge->to);
+            else
+                FL_PUSH(&graph->queue, edge->to);
         }
     }
     return false;

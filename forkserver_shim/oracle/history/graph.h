@@ -4,6 +4,10 @@
 
 #include "oracle/history/judge.h"
 
+/* The kind of an edge that only carries on the one before it, and adds nothing to a path's length.
+ */
+enum { FL_EDGE_LINK = 1 };
+
 struct fl_edge {
     uint32_t from, to;
     uint32_t kind;  /* One bit. Functions take the kinds to follow as a mask. */
@@ -23,7 +27,7 @@ struct fl_graph {
     FL_VEC(struct fl_graph_node) nodes;
     FL_VEC(struct fl_edge) edges;
     FL_VEC(uint32_t) path; /* Edges, from fl_graph_find_path. */
-    FL_VEC(uint32_t) queue;
+    FL_VEC(uint32_t) queue, urgent;
     uint32_t visits;
 };
 
@@ -36,7 +40,7 @@ void fl_graph_free(struct fl_graph *graph);
 /* Numbers the strongly connected components. Returns whether any has more than one node. */
 bool fl_graph_find_components(struct fl_graph *graph, uint32_t kinds);
 
-/* Looks for a shortest path between two different nodes that stays in the component of `from`, and
+/* Looks for a short path between two different nodes that stays in the component of `from`, and
  * leaves it in `path`. If `rank` is given, by node, it passes over nodes of lower rank than `to`.
  * Adds the work done to `*steps`. */
 bool fl_graph_find_path(struct fl_graph *graph, uint32_t from, uint32_t to, uint32_t kinds,

@@ -89,7 +89,7 @@ static int load_accesses(struct fl_register *reg, const struct fl_key_ops *key) 
             access.expects = intern(reg, &reg->values, fl_register_expected(op));
         FL_PUSH(&reg->accesses, access);
     }
-    reg->observed_values = reg->values.nodes.count;
+
     return 0;
 }
 
@@ -102,7 +102,6 @@ static void load_written_value(struct fl_register *reg, struct fl_access *access
         access->kind = FL_ACCESS_DROPPED;
     else if (access->kind == FL_ACCESS_SWAP && access->leaves == access->expects)
         access->kind = access->end == FL_NEVER ? FL_ACCESS_DROPPED : FL_ACCESS_READ;
-    reg->has_appends |= access->kind == FL_ACCESS_APPEND;
 }
 
 int fl_judge_register(struct fl_judge *judge, const struct fl_key_ops *key) {
@@ -112,14 +111,14 @@ int fl_judge_register(struct fl_judge *judge, const struct fl_key_ops *key) {
         FL_EACH (access, &reg.accesses)
             if (access->kind != FL_ACCESS_READ)
                 load_written_value(&reg, access);
-        /* Appends that found no place could be the source of any value. */
-        if ((!reg.has_appends || fl_register_place_appends(&reg)) &&
-            (reg.has_appends || fl_register_find_sources(&reg)))
+        if ((reg.tokens.nodes.count == 0 || fl_register_place_appends(&reg)) &&
+            fl_register_find_sources(&reg))
             fl_register_search(&reg);
     }
     free(reg.accesses.items);
     free(reg.values.nodes.items);
     free(reg.tokens.nodes.items);
+    free(reg.growth);
     return status;
 }
 
@@ -146,6 +145,9 @@ const char *fl_register_name_observer(struct fl_register *reg, const struct fl_a
     struct fl_judge *judge = reg->judge;
     const struct fl_op *op = &judge->ops[access->op];
     const char *call = fl_name_call(judge, access->op);
+    if (op->outcome != FL_OP_OK)
+        call = fl_name(judge, "%s, whose effect was seen %s,", call,
+                       fl_name_end(judge, access->witness));
     if (is_function(op, "append"))
         return fl_name(judge, "%s added %s to an outdated value", call,
                        fl_name_value(judge, op->value));

@@ -38,12 +38,18 @@ struct fl_access {
     uint32_t holder;   /* The last to start of those that have this one as their source. */
 };
 
+/* What the appends that found no place may do to one value, on the way to something observed. */
+struct fl_growth {
+    uint32_t token; /* One of this token may leave it: 0 if none may, FL_NONE if several. */
+    bool extended;  /* One may add to it. */
+};
+
 struct fl_register {
     struct fl_judge *judge;
     FL_VEC(struct fl_access) accesses; /* The first writes the initial value. */
     struct fl_trie values, tokens;
-    uint32_t observed_values; /* Values below this are prefixes of what something expects. */
-    bool has_appends;
+
+    struct fl_growth *growth; /* By value, from the first stage; NULL if that left no append. */
 };
 
 static inline bool fl_access_observes(const struct fl_access *access) {

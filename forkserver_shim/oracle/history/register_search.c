@@ -23,8 +23,9 @@ struct pool {
     uint32_t first, count; /* In `unknown`, by start. */
 };
 
-/* The order in which a state's moves are tried. */
-enum phase { DUE, OPEN_DIRECT, POOL_DIRECT, OPEN_OTHER, POOL_OTHER, EXHAUSTED };
+/* The order in which a state's moves are tried: swaps while they can happen, the due access, those
+ * that leave the value which it needs, and the rest. */
+enum phase { OPEN_SWAPS, DUE, OPEN_DIRECT, POOL_DIRECT, OPEN_OTHER, POOL_OTHER, EXHAUSTED };
 
 struct frame {
     uint32_t value, arrived;
@@ -82,12 +83,13 @@ static int compare_effects(const struct fl_access *a, const struct fl_access *b)
 static uint32_t value_after(const struct search *search, const struct fl_access *access,
                             uint32_t value) {
     struct fl_register *reg = search->reg;
-    if (access->kind == FL_ACCESS_APPEND)
-        value = fl_trie_find(&reg->values, value,
-                             fl_judge_text(reg->judge, reg->judge->ops[access->op].value));
-    else
-        value = access->leaves;
-    return value < reg->observed_values ? value : FL_UNSEEN;
+    if (access->kind != FL_ACCESS_APPEND)
+        return access->leaves;
+    if (value == FL_UNSEEN || !reg->growth[value].extended)
+        return FL_UNSEEN;
+    value = fl_trie_find(&reg->values, value,
+                         fl_judge_text(reg->judge, reg->judge->ops[access->op].value));
+    return value != FL_NONE && reg->growth[value].token != 0 ? value : FL_UNSEEN;
 }
 
 /* Adds to the top frame's reasons for failing. */
@@ -247,10 +249,13 @@ static bool has_equal(const struct search *search, const struct frame *frame,
 /* Whether placing `access`, which is not due, belongs to the frame's phase and can be of use. */
 static bool is_worth_trying(const struct search *search, const struct frame *frame,
                             const struct fl_access *access) {
-    if (!can_follow(search, frame, access))
+    bool is_open_swap = access->kind == FL_ACCESS_SWAP && access->end != FL_NEVER;
+    if (is_open_swap != (frame->phase == OPEN_SWAPS) || !can_follow(search, frame, access))
         return false;
+    if (is_open_swap)
+        return true;
     uint32_t value = value_after(search, access, frame->value);
-    if (value == FL_UNSEEN && (is_blind(access) || access->end == FL_NEVER))
+    if (value == FL_UNSEEN)
         return false;
     const struct fl_access *first = due(search, frame);
     bool direct = !is_blind(first) && first->expects == value;
@@ -267,12 +272,27 @@ static bool goes_round(const struct search *search, uint32_t value) {
     }
 }
 
+static bool is_awaited(const struct search *search, const struct frame *frame, uint32_t value) {
+    for (size_t i = 0; i < frame->open_count; i++) {
+        const struct fl_access *access = access_of(search, search->words.items[frame->open + i]);
+        if (!is_blind(access) && access->expects == value)
+            return true;
+    }
+    return false;
+}
+
+/* An optional access is first left out, unless something open wants its value. */
 static void try_due(struct search *search, uint32_t choice) {
     const struct frame *frame = top(search);
-    if (choice == 0 && (search->words.items[frame->open] & OPTIONAL) && !frame->owing)
+    const struct fl_access *access = due(search, frame);
+    bool may_omit = (search->words.items[frame->open] & OPTIONAL) && !frame->owing;
+    bool omits_first =
+        may_omit && !is_awaited(search, frame, value_after(search, access, frame->value));
+    bool omits = (choice == 0) == omits_first;
+    if (omits && may_omit)
         omit_due(search);
-    else if (choice == 1 && can_follow(search, frame, due(search, frame)))
-        place(search, due(search, frame), 0, FL_NONE);
+    else if (!omits && can_follow(search, frame, access))
+        place(search, access, 0, FL_NONE);
 }
 
 static void try_open(struct search *search, uint32_t position) {
@@ -382,6 +402,15 @@ static void report(const struct search *search) {
                     fl_name_call(reg->judge, stuck->op));
 }
 
+static void give_up(const struct search *search, const char *shortage) {
+    struct fl_judge *judge = search->reg->judge;
+    /* Rank 0 is the initial value. */
+    uint32_t op =
+        search->furthest ? access_of(search, search->furthest * 2)->op : search->accesses[1].op;
+    fl_judge_give_up(judge, "the search for an order ran out of %s at the %s", shortage,
+                     fl_name_call(judge, op));
+}
+
 static size_t bytes_held(const struct search *search) {
     return fl_memo_bytes(&search->memo) + search->words.count * sizeof *search->words.items;
 }
@@ -389,18 +418,16 @@ static size_t bytes_held(const struct search *search) {
 void fl_register_search(struct fl_register *reg) {
     struct search search = {.reg = reg, .accesses = reg->accesses.items};
     prepare(&search);
-    enter(&search, (struct frame){.value = FL_UNSEEN, .pool = FL_NONE});
+    search.solved = reg->accesses.count == 1;
+    if (!search.solved)
+        enter(&search, (struct frame){.value = FL_UNSEEN, .pool = FL_NONE});
     while (!search.solved && search.frames.count > 0 && fl_judge_spend(reg->judge, 1) &&
            bytes_held(&search) < MEMORY_MAX)
         step(&search);
     if (!search.solved && search.frames.count == 0)
         report(&search);
     else if (!search.solved && !reg->judge->undecided)
-        fl_judge_give_up(reg->judge, "the search for an order ran out of %s near the %s",
-                         bytes_held(&search) < MEMORY_MAX ? "budget" : "memory",
-                         search.furthest
-                             ? fl_name_call(reg->judge, access_of(&search, search.furthest * 2)->op)
-                             : "start");
+        give_up(&search, bytes_held(&search) < MEMORY_MAX ? "budget" : "memory");
     free(search.by_end);
     free(search.arrivals);
     free(search.unknown.items);

@@ -33,9 +33,9 @@ struct finder {
     uint32_t *by_end;
     size_t certain;
     struct barriers *barriers; /* Parallel to `by_end`: those of all accesses up to there. */
-    struct value *values;
-    uint32_t *cutoffs; /* By access: its source cannot have ended before this. */
-    bool *shared;      /* By access: something that has several possible sources has this one. */
+    struct value *values;      /* By value, and then by token for the appends that have no place. */
+    uint32_t *cutoffs;         /* By access: its source cannot have ended before this. */
+    bool *shared; /* By access: something that has several possible sources has this one. */
     bool sound, learned;
 };
 
@@ -79,12 +79,18 @@ static struct barrier barrier_before(const struct finder *finder, const struct f
     return barriers->latest.spares == access->expects ? barriers->other : barriers->latest;
 }
 
+static uint32_t last_token(const struct fl_register *reg, uint32_t value) {
+    return reg->growth ? reg->growth[value].token : 0;
+}
+
 static void report_no_writer(struct finder *finder, const struct fl_access *observer) {
     struct fl_register *reg = finder->reg;
     const struct fl_access *later = NULL, *failed = NULL;
     for (size_t i = 0; i < finder->count && !later; i++) {
         const struct fl_access *access = &finder->accesses[i];
-        if (access->leaves != observer->expects || access->kind == FL_ACCESS_READ ||
+        uint32_t wanted = access->kind == FL_ACCESS_APPEND ? last_token(reg, observer->expects)
+                                                           : observer->expects;
+        if (access->leaves != wanted || access->kind == FL_ACCESS_READ ||
             access->kind == FL_ACCESS_DROPPED)
             continue;
         if (access->failed && access->start < observer->end)
@@ -103,7 +109,7 @@ static void report_no_writer(struct finder *finder, const struct fl_access *obse
                         "%s, but %s began only %s", found, fl_register_name_change(reg, later),
                         fl_name_start(reg->judge, later->op));
     else
-        fl_judge_report(reg->judge, FL_NEVER_WRITTEN, FL_CULPRITS(observer->op),
+        fl_judge_report(reg->judge, FL_NEVER_WRITTEN, FL_CULPRITS(observer->op, observer->witness),
                         "%s, which nobody wrote", found);
 }
 
@@ -135,11 +141,8 @@ static void report_replaced(struct finder *finder, const struct fl_access *obser
         "%s, but %s", fl_register_name_observer(reg, observer), proof);
 }
 
-static void offer_writer(struct finder *finder, uint32_t index) {
-    const struct fl_access *accesses = finder->accesses;
-    if (!fl_access_produces(&accesses[index]) || accesses[index].leaves == FL_UNSEEN)
-        return;
-    struct value *value = &finder->values[accesses[index].leaves];
+static void add_writer(const struct fl_access *accesses, struct value *value, uint32_t index) {
+
     if (value->last == FL_NONE || accesses[index].end > accesses[value->last].end) {
         value->second = value->last;
         value->last = index;
@@ -148,21 +151,39 @@ static void offer_writer(struct finder *finder, uint32_t index) {
     }
 }
 
+static struct value *token_writers(const struct finder *finder, uint32_t token) {
+    return &finder->values[finder->reg->values.nodes.count + token];
+}
+
+static void offer_writer(struct finder *finder, uint32_t index) {
+    const struct fl_access *access = &finder->accesses[index];
+    if (access->kind == FL_ACCESS_APPEND)
+        add_writer(finder->accesses, token_writers(finder, access->leaves), index);
+    else if (fl_access_produces(access) && access->leaves != FL_UNSEEN)
+        add_writer(finder->accesses, &finder->values[access->leaves], index);
+}
+
 static void find_source(struct finder *finder, uint32_t index, bool *told_no_writer) {
-    struct fl_access *observer = &finder->accesses[index];
-    const struct value *value = &finder->values[observer->expects];
+    struct fl_access *accesses = finder->accesses, *observer = &accesses[index];
     struct barrier barrier = barrier_before(finder, observer);
     finder->cutoffs[index] = barrier.start;
-    if (value->last == FL_NONE) {
+    struct value writers = finder->values[observer->expects];
+    uint32_t token = last_token(finder->reg, observer->expects);
+    if (token == FL_NONE)
+        return;
+    if (token != 0 && token_writers(finder, token)->last != FL_NONE)
+        add_writer(accesses, &writers, token_writers(finder, token)->last);
+    if (writers.last == FL_NONE) {
         if (!*told_no_writer) /* It takes a pass over all accesses. */
             report_no_writer(finder, observer);
         *told_no_writer = true;
         finder->sound = false;
-    } else if (finder->accesses[value->last].end < barrier.start) {
-        report_replaced(finder, observer, &finder->accesses[value->last], barrier);
-    } else if (value->second == FL_NONE || finder->accesses[value->second].end < barrier.start) {
+    } else if (accesses[writers.last].end < barrier.start) {
+        report_replaced(finder, observer, &accesses[writers.last], barrier);
+    } else if (accesses[writers.last].kind != FL_ACCESS_APPEND &&
+               (writers.second == FL_NONE || accesses[writers.second].end < barrier.start)) {
         finder->learned |= observer->source == FL_NONE;
-        observer->source = value->last;
+        observer->source = writers.last;
     }
 }
 
@@ -209,7 +230,7 @@ static void run_round(struct finder *finder, bool with_reads) {
     free(finder->by_end);
     finder->by_end = fl_register_by_end(finder->reg, &finder->certain);
     list_barriers(finder, with_reads);
-    for (size_t i = 0; i < finder->reg->values.nodes.count; i++)
+    for (size_t i = 0; i < finder->reg->values.nodes.count + finder->reg->tokens.nodes.count; i++)
         finder->values[i] = (struct value){FL_NONE, FL_NONE, FL_NEVER, false};
     finder->learned = false;
     bool told_no_writer = false;
@@ -227,9 +248,12 @@ static void run_round(struct finder *finder, bool with_reads) {
         check_consumer(finder, &finder->accesses[i]);
 }
 
-/* Marks the values that an observer with no single source may need, also by way of swaps of
- * unknown outcome. Those are open for ever, so any writer of what they expect will do. */
+/* Marks the values that an observer with no single source may need, also by way of appends and
+ * of swaps of unknown outcome. For those two, any writer of the value will do. */
 static void mark_wanted_values(struct finder *finder) {
+    for (size_t i = 0; finder->reg->growth && i < finder->reg->values.nodes.count; i++)
+        if (finder->reg->growth[i].extended)
+            finder->values[i] = (struct value){.shared_from = 0, .wanted = true};
     for (size_t i = 0; i < finder->count; i++) {
         const struct fl_access *access = &finder->accesses[i];
         if (fl_access_observes(access) && access->end != FL_NEVER && access->source == FL_NONE)
@@ -317,7 +341,8 @@ bool fl_register_find_sources(struct fl_register *reg) {
         .accesses = reg->accesses.items,
         .count = count,
         .barriers = fl_alloc(count * sizeof *finder.barriers),
-        .values = fl_alloc(reg->values.nodes.count * sizeof *finder.values),
+        .values =
+            fl_alloc((reg->values.nodes.count + reg->tokens.nodes.count) * sizeof *finder.values),
         .cutoffs = fl_alloc(count * sizeof *finder.cutoffs),
         .shared = fl_alloc(count * sizeof *finder.shared),
         .sound = true,

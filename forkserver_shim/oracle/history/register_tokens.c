@@ -11,7 +11,8 @@
 struct makers {
     uint32_t count; /* Of those that did not fail. */
     uint32_t first, first_failed;
-    bool seen; /* The token is in some reading. */
+    bool seen;   /* In some reading. */
+    bool placed; /* The one append of the token has become a swap. */
 };
 
 /* The place after a number of bytes of the text. */
@@ -25,6 +26,7 @@ struct placer {
     struct fl_register *reg;
     struct makers *writes, *appends; /* By node. */
     uint32_t *placed_by;             /* By access: the observer that made it a swap. */
+    uint32_t *learned_at;            /* By access: its `end` when it was last learned from, or 0. */
     FL_VEC(struct place) places;
 };
 
@@ -57,6 +59,11 @@ static void extend_readings(struct placer *placer, struct fl_span text, size_t f
         if (!can_make(&placer->appends[token], with_failed))
             continue;
         placer->appends[token].seen = true;
+        if (placer->reg->growth && !placer->appends[token].placed) {
+            struct fl_growth *grown = &placer->reg->growth[places[to].value];
+            grown->token = grown->token == 0 || grown->token == token ? token : FL_NONE;
+            placer->reg->growth[places[from].value].extended = true;
+        }
         places[to].readings = FL_MIN(2, places[to].readings + places[from].readings);
         places[to].from = from;
         places[to].token = token;
@@ -72,6 +79,7 @@ static uint32_t read_text(struct placer *placer, struct fl_span text, bool with_
             value =
                 fl_trie_find(&placer->reg->values, value, (struct fl_span){text.bytes + i - 1, 1});
         bool is_written = can_make(&placer->writes[value], with_failed);
+        placer->writes[value].seen |= is_written;
         FL_PUSH(&placer->places, (struct place){value, is_written, FL_NONE, FL_NONE});
     }
     for (size_t i = 0; i < text.size; i++)
@@ -93,7 +101,7 @@ static void report_unreadable(struct placer *placer, const struct fl_access *obs
                               struct fl_span text) {
     struct fl_register *reg = placer->reg;
     if (read_text(placer, text, true) == 0) {
-        fl_judge_report(reg->judge, FL_NEVER_WRITTEN, FL_CULPRITS(observer->op),
+        fl_judge_report(reg->judge, FL_NEVER_WRITTEN, FL_CULPRITS(observer->op, observer->witness),
                         "%s, which no writes and appends add up to",
                         fl_register_name_observer(reg, observer));
         return;
@@ -125,6 +133,13 @@ static void report_second_place(struct placer *placer, const struct fl_access *o
                         fl_name_call(reg->judge, placer->placed_by[index]), change);
 }
 
+static void end_before(struct fl_access *maker, const struct fl_access *observer) {
+    if (maker->start < observer->end && observer->end < maker->end) {
+        maker->end = observer->end;
+        maker->witness = observer->witness;
+    }
+}
+
 /* Makes the append that ends at `place` a swap. Returns false if it cannot be there. */
 static bool place_append(struct placer *placer, const struct fl_access *observer,
                          const struct place *place) {
@@ -143,20 +158,22 @@ static bool place_append(struct placer *placer, const struct fl_access *observer
         append->expects = placer->places.items[place->from].value;
         append->leaves = place->value;
         placer->placed_by[index] = observer->op;
+        placer->appends[place->token].placed = true;
     } else if (append->leaves != place->value) {
         report_second_place(placer, observer, index);
         return false;
     }
-    if (observer->end < append->end) {
-        append->end = observer->end;
-        append->witness = observer->witness;
-    }
+    end_before(append, observer);
     return true;
 }
 
-static bool learn_from(struct placer *placer, const struct fl_access *observer) {
+static struct fl_span expected_text(const struct placer *placer, const struct fl_access *observer) {
     struct fl_judge *judge = placer->reg->judge;
-    struct fl_span text = fl_judge_text(judge, fl_register_expected(&judge->ops[observer->op]));
+    return fl_judge_text(judge, fl_register_expected(&judge->ops[observer->op]));
+}
+
+static bool learn_from(struct placer *placer, const struct fl_access *observer) {
+    struct fl_span text = expected_text(placer, observer);
     uint32_t readings = read_text(placer, text, false);
     if (observer->end == FL_NEVER || readings > 1)
         return true;
@@ -164,27 +181,67 @@ static bool learn_from(struct placer *placer, const struct fl_access *observer) 
         report_unreadable(placer, observer, text);
         return false;
     }
-    for (const struct place *place = &placer->places.items[text.size]; place->from != FL_NONE;
-         place = &placer->places.items[place->from])
+    const struct place *place = &placer->places.items[text.size];
+    for (; place->from != FL_NONE; place = &placer->places.items[place->from])
         if (placer->appends[place->token].count == 1 && !place_append(placer, observer, place))
             return false;
+    const struct makers *writes = &placer->writes[place->value];
+    struct fl_access *write = &placer->reg->accesses.items[writes->first];
+    if (writes->count == 1 && write->end == FL_NEVER)
+        end_before(write, observer);
     return true;
 }
 
-static void replace_unseen_appends(struct placer *placer) {
-    placer->reg->has_appends = false;
+/* What a cas of unknown outcome expects matters only if its new value was seen, and counts as
+ * observed once nothing else can have written that. */
+static bool has_more_to_teach(const struct placer *placer, uint32_t index) {
+    const struct fl_access *access = &placer->reg->accesses.items[index];
+    if (!fl_access_observes(access) || placer->placed_by[index] != FL_NONE)
+        return false;
+    return placer->learned_at[index] != access->end &&
+           (access->end != FL_NEVER || placer->writes[access->leaves].seen);
+}
+
+static bool learn_from_all(struct placer *placer) {
+    for (bool learned = true; learned;) {
+        learned = false;
+        for (size_t i = 0; i < placer->reg->accesses.count; i++) {
+            if (!has_more_to_teach(placer, i))
+                continue;
+            placer->learned_at[i] = placer->reg->accesses.items[i].end;
+            learned = true;
+            if (!learn_from(placer, &placer->reg->accesses.items[i]))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Returns whether any append is left. */
+static bool replace_unseen_appends(struct placer *placer) {
+    bool any_left = false;
     FL_EACH (access, &placer->reg->accesses) {
         if (access->kind != FL_ACCESS_APPEND)
             continue;
         if (access->failed) {
             access->kind = FL_ACCESS_DROPPED;
         } else if (placer->appends[access->leaves].seen) {
-            placer->reg->has_appends = true;
+            any_left = true;
         } else {
             access->kind = FL_ACCESS_WRITE;
             access->leaves = FL_UNSEEN;
         }
     }
+    return any_left;
+}
+
+/* Reads the texts again, now that it is known which tokens have no place. */
+static void find_growth(struct placer *placer) {
+    struct fl_register *reg = placer->reg;
+    reg->growth = fl_alloc(reg->values.nodes.count * sizeof *reg->growth);
+    for (size_t i = 0; i < reg->accesses.count; i++)
+        if (placer->learned_at[i])
+            read_text(placer, expected_text(placer, &reg->accesses.items[i]), false);
 }
 
 bool fl_register_place_appends(struct fl_register *reg) {
@@ -193,19 +250,17 @@ bool fl_register_place_appends(struct fl_register *reg) {
         .writes = fl_alloc(reg->values.nodes.count * sizeof *placer.writes),
         .appends = fl_alloc(reg->tokens.nodes.count * sizeof *placer.appends),
         .placed_by = fl_alloc(reg->accesses.count * sizeof *placer.placed_by),
+        .learned_at = fl_alloc(reg->accesses.count * sizeof *placer.learned_at),
     };
+    memset(placer.placed_by, 0xff, reg->accesses.count * sizeof *placer.placed_by);
     count_makers(&placer);
-    bool sound = true;
-    for (size_t i = 0; i < reg->accesses.count && sound; i++) {
-        const struct fl_access *access = &reg->accesses.items[i];
-        if (fl_access_observes(access) &&
-            strcmp(reg->judge->ops[access->op].function, "append") != 0)
-            sound = learn_from(&placer, access);
-    }
-    replace_unseen_appends(&placer);
+    bool sound = learn_from_all(&placer);
+    if (sound && replace_unseen_appends(&placer))
+        find_growth(&placer);
     free(placer.writes);
     free(placer.appends);
     free(placer.placed_by);
+    free(placer.learned_at);
     free(placer.places.items);
     return sound;
 }

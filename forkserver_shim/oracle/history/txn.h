@@ -50,14 +50,14 @@ struct fl_txns {
     uint32_t nodes_per_txn;
 };
 
-/* Kinds of edge. The label is the key. */
+/* Kinds of edge, beside FL_EDGE_LINK. The label is the key. */
 enum {
-    FL_EDGE_WW = 1 << 0,       /* The second appended after the first. */
-    FL_EDGE_WR = 1 << 1,       /* The second read what the first appended. */
-    FL_EDGE_RW = 1 << 2,       /* The first read the list without the second's append. */
-    FL_EDGE_REALTIME = 1 << 3, /* The first ended before the second began. */
-    FL_EDGE_LINK = 1 << 4,     /* Carries on the edge before it. */
-    FL_EDGE_TURN = 1 << 5,     /* From commit back to snapshot, to treat the two as one. */
+    FL_EDGE_WW = 1 << 1,       /* The second appended after the first. */
+    FL_EDGE_WR = 1 << 2,       /* The second read what the first appended. */
+    FL_EDGE_RW = 1 << 3,       /* The first read the list without the second's append. */
+    FL_EDGE_REALTIME = 1 << 4, /* The first ended before the second began. */
+
+    FL_EDGE_TURN = 1 << 5, /* From commit back to snapshot, to treat the two as one. */
 };
 
 static inline uint32_t fl_txn_snapshot(const struct fl_txns *txns, uint32_t txn) {

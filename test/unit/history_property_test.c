@@ -1,0 +1,329 @@
+/* Each checker against one that tries every order, on small histories, valid and corrupted. The
+ * brute-force checkers follow the models' definitions and share no code with the real ones. */
+#include "history/write.h"
+#include "test/support/fake_store.h"
+#include "test/support/seed.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { KEYS_MAX = 3, TEXT_MAX = 256, LIST_MAX = 32 };
+
+static bool is(const struct fl_op *op, const char *function) {
+    return strcmp(op->function, function) == 0;
+}
+
+static bool has(unsigned set, size_t op) {
+    return (set >> op) & 1;
+}
+
+static bool all_ok_are_in(const struct fl_history *history, unsigned set) {
+    for (size_t i = 0; i < history->ops.count; i++)
+        if (history->ops.items[i].outcome == FL_OP_OK && !has(set, i))
+            return false;
+    return true;
+}
+
+static bool precedes(const struct fl_op *first, const struct fl_op *second) {
+    return first->outcome == FL_OP_OK && first->completed < second->invoked;
+}
+
+static bool is_next_in_time(const struct fl_history *history, unsigned done, size_t op) {
+    for (size_t i = 0; i < history->ops.count; i++)
+        if (!has(done, i) && precedes(&history->ops.items[i], &history->ops.items[op]))
+            return false;
+    return true;
+}
+
+/* Registers and maps. */
+
+struct registers {
+    char text[KEYS_MAX][TEXT_MAX];
+};
+
+static void add_text(char *text, const json_t *value) {
+    size_t used = strlen(text);
+    if (json_is_integer(value))
+        snprintf(text + used, TEXT_MAX - used, "%lld", json_integer_value(value));
+    else if (json_is_string(value))
+        snprintf(text + used, TEXT_MAX - used, "%s", json_string_value(value));
+}
+
+static bool apply_to_register(char *text, const struct fl_op *op) {
+    if (is(op, "read") || is(op, "cas")) {
+        char expected[TEXT_MAX] = "";
+        add_text(expected, is(op, "read") ? op->result : json_array_get(op->value, 0));
+        if (strcmp(text, expected) != 0)
+            return false;
+    }
+    if (is(op, "write") || is(op, "cas"))
+        *text = '\0';
+    add_text(text, is(op, "cas") ? json_array_get(op->value, 1) : op->value);
+    return true;
+}
+
+static bool linearize(const struct fl_history *history, unsigned done,
+                      const struct registers *now) {
+    if (all_ok_are_in(history, done))
+        return true;
+    for (size_t i = 0; i < history->ops.count; i++) {
+        const struct fl_op *op = &history->ops.items[i];
+        if (has(done, i) || op->outcome == FL_OP_FAIL ||
+            (op->outcome == FL_OP_INFO && is(op, "read")) || !is_next_in_time(history, done, i))
+            continue;
+        struct registers next = *now;
+        if (apply_to_register(next.text[json_integer_value(op->key)], op) &&
+            linearize(history, done | 1U << i, &next))
+            return true;
+    }
+    return false;
+}
+
+/* Sets and logs. */
+
+static size_t count_in(const json_t *list, const json_t *element) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        count += json_equal(json_array_get(list, i), element);
+    return count;
+}
+
+static size_t place_in(const json_t *list, const json_t *element) {
+    size_t place = 0;
+    while (place < json_array_size(list) && !json_equal(json_array_get(list, place), element))
+        place++;
+    return place;
+}
+
+struct additions {
+    size_t possible, begun, acknowledged; /* The last two, by the time of the read. */
+    const struct fl_op *op;
+};
+
+static struct additions additions_of(const struct fl_history *history, const struct fl_op *read,
+                                     const json_t *element) {
+    struct additions found = {0};
+    FL_EACH (op, &history->ops) {
+        if (!is(op, "add") || op->outcome == FL_OP_FAIL || !json_equal(op->key, read->key) ||
+            !json_equal(op->value, element))
+            continue;
+        found.possible++;
+        found.begun += op->invoked < read->completed;
+        found.acknowledged += precedes(op, read);
+        found.op = op;
+    }
+    return found;
+}
+
+static bool keeps_order(const struct fl_history *history, const struct fl_op *read,
+                        const json_t *final) {
+    for (size_t j = 0; j < json_array_size(read->result); j++) {
+        for (size_t i = 0; i < j; i++) {
+            const json_t *a = json_array_get(read->result, i), *b = json_array_get(read->result, j);
+            struct additions first = additions_of(history, read, a);
+            struct additions second = additions_of(history, read, b);
+            if (first.possible == 1 && second.possible == 1 &&
+                (precedes(second.op, first.op) ||
+                 (count_in(final, a) && place_in(final, b) < place_in(final, a))))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_valid_read(const struct fl_history *history, const struct fl_op *read, bool is_log) {
+    for (size_t i = 0; i < json_array_size(read->result); i++) {
+        const json_t *element = json_array_get(read->result, i);
+        struct additions found = additions_of(history, read, element);
+        if (found.begun == 0 || count_in(read->result, element) > found.possible)
+            return false;
+    }
+    FL_EACH (op, &history->ops) {
+        if (!json_equal(op->key, read->key))
+            continue;
+        size_t due = additions_of(history, read, op->value).acknowledged;
+        if (read->final && count_in(read->result, op->value) < (is_log ? due : due > 0))
+            return false;
+        if (is_log && op->final && !keeps_order(history, read, op->result))
+            return false;
+    }
+    return true;
+}
+
+static bool is_valid_set(const struct fl_history *history, bool is_log) {
+    FL_EACH (op, &history->ops)
+        if (is(op, "read") && op->outcome == FL_OP_OK && !is_valid_read(history, op, is_log))
+            return false;
+    return true;
+}
+
+/* Transactions. Each takes a snapshot and later commits; only snapshot isolation lets others act
+ * in between, and then no two that overlap may append to one key. */
+
+struct lists {
+    unsigned char size[KEYS_MAX], items[KEYS_MAX][LIST_MAX];
+    unsigned begun, committed;
+};
+
+static bool is_append(const json_t *step) {
+    return strcmp(json_string_value(json_array_get(step, 0)), "append") == 0;
+}
+
+static json_int_t number_at(const json_t *list, size_t place) {
+    return json_integer_value(json_array_get(list, place));
+}
+
+static unsigned written_keys(const struct fl_op *op) {
+    unsigned keys = 0;
+    for (size_t i = 0; i < json_array_size(op->value); i++)
+        if (is_append(json_array_get(op->value, i)))
+            keys |= 1U << number_at(json_array_get(op->value, i), 1);
+    return keys;
+}
+
+static bool run_steps(struct lists *lists, const struct fl_op *op, bool checks_reads) {
+    for (size_t i = 0; i < json_array_size(op->result); i++) {
+        const json_t *step = json_array_get(op->result, i), *found = json_array_get(step, 2);
+        json_int_t key = number_at(step, 1);
+        if (is_append(step))
+            lists->items[key][lists->size[key]++] = number_at(step, 2);
+        if (is_append(step) || !checks_reads)
+            continue;
+        if (json_array_size(found) != lists->size[key])
+            return false;
+        for (size_t place = 0; place < lists->size[key]; place++)
+            if (number_at(found, place) != lists->items[key][place])
+                return false;
+    }
+    return true;
+}
+
+static bool can_begin(const struct fl_history *history, const struct lists *now, size_t txn,
+                      enum fl_check_consistency consistency) {
+    const struct fl_op *op = &history->ops.items[txn];
+    for (size_t i = 0; i < history->ops.count; i++)
+        if (has(now->begun & ~now->committed, i) &&
+            (consistency != FL_CHECK_SNAPSHOT_ISOLATION ||
+             (written_keys(op) & written_keys(&history->ops.items[i]))))
+            return false;
+    struct lists view = *now;
+    return op->outcome != FL_OP_FAIL && run_steps(&view, op, op->outcome == FL_OP_OK) &&
+           (consistency != FL_CHECK_STRICT_SERIALIZABLE ||
+            is_next_in_time(history, now->committed, txn));
+}
+
+static bool schedule(const struct fl_history *history, const struct lists *now,
+                     enum fl_check_consistency consistency) {
+    if (all_ok_are_in(history, now->committed))
+        return true;
+    for (size_t i = 0; i < history->ops.count; i++) {
+        const struct fl_op *op = &history->ops.items[i];
+        if (has(now->committed, i) ||
+            (!has(now->begun, i) && !can_begin(history, now, i, consistency)))
+            continue;
+        struct lists next = *now;
+        next.begun |= 1U << i;
+        /* With no reads to check or no appends to delay, waiting to commit gains nothing. */
+        if (has(now->begun, i) || op->outcome != FL_OP_OK || !written_keys(op)) {
+            next.committed |= 1U << i;
+            run_steps(&next, op, false);
+        }
+        if (schedule(history, &next, consistency))
+            return true;
+    }
+    return false;
+}
+
+static bool is_valid(const struct fl_history *history, const struct fl_check_options *options) {
+    if (options->model == FL_CHECK_APPEND)
+        return schedule(history, &(struct lists){0}, options->consistency);
+    if (options->model == FL_CHECK_SET || options->model == FL_CHECK_LOG)
+        return is_valid_set(history, options->model == FL_CHECK_LOG);
+    return linearize(history, 0, &(struct registers){0});
+}
+
+static struct test_store random_store(struct fl_rng *rng, struct fl_check_options options,
+                                      size_t ops) {
+    static const size_t value_counts[] = {0, 0, 2, 3, 5, 12};
+    bool is_txn = options.model == FL_CHECK_APPEND;
+    bool is_set = options.model == FL_CHECK_SET || options.model == FL_CHECK_LOG;
+    struct test_store store = {.options = options};
+    store.ops = fl_rng_between(rng, ops / 2, ops);
+    store.clients = fl_rng_between(rng, 1, 6);
+    store.keys = is_txn ? fl_rng_between(rng, 1, KEYS_MAX) : 1U + fl_rng_one_in(rng, 8);
+    store.values = is_txn ? 0 : value_counts[fl_rng_below(rng, FL_COUNT(value_counts))];
+    store.unknown_odds = fl_rng_below(rng, 3) * 3;
+    store.defects = fl_rng_one_in(rng, 5) ? 0 : fl_rng_below(rng, TEST_ALL_DEFECTS + 1);
+    store.defects &= fl_rng_one_in(rng, 2) ? ~(TEST_GARBLED_READS | TEST_FALSE_FAILS) : ~0;
+    store.defect_odds = fl_rng_between(rng, 1, 6);
+    store.final_reads = is_set || fl_rng_one_in(rng, 3);
+    return store;
+}
+
+/* Returns whether the history is valid. */
+static bool compare(const struct fl_history *history, const struct test_store *store, int round) {
+
+    struct fl_check_result result;
+    struct fl_error err = {0};
+    if (fl_check_history(history, &store->options, &result, &err) != 0)
+        cr_assert_fail("%s", err.message);
+    bool valid = is_valid(history, &store->options);
+    enum fl_check_verdict expected = !valid              ? FL_CHECK_FINDING
+                                     : history->ok_count ? FL_CHECK_PASS
+                                                         : FL_CHECK_INCONCLUSIVE;
+    if (result.verdict != expected || (!valid && !store->defects)) {
+        struct fl_buffer text = {0};
+        fl_history_write_edn(history, &text);
+        fputs(text.data, stderr);
+        cr_assert_fail("verdict %d, not %d, in round %d; rerun with FL_SEED=%" PRIu64 "\n%s",
+                       result.verdict, expected, round, test_seed(),
+                       result.findings.count ? result.findings.items[0].message : "");
+    }
+    fl_check_result_free(&result);
+    return valid;
+}
+
+static void agree(struct fl_check_options options, size_t ops, int rounds) {
+    struct fl_rng rng = fl_rng_from_seed(test_seed());
+    int valid = 0;
+    for (int round = 0; round < rounds; round++) {
+        struct test_store store = random_store(&rng, options, ops);
+        struct fl_history history = test_store_history(&store, &rng);
+        valid += compare(&history, &store, round);
+        fl_history_free(&history);
+    }
+    cr_expect(valid > rounds / 8 && rounds - valid > rounds / 8, "%d of %d were valid", valid,
+              rounds);
+}
+
+Test(history_property, register) {
+    agree((struct fl_check_options){.model = FL_CHECK_REGISTER}, 12, 10000);
+}
+
+Test(history_property, kv) {
+    agree((struct fl_check_options){.model = FL_CHECK_KV}, 11, 10000);
+}
+
+Test(history_property, set) {
+    agree((struct fl_check_options){.model = FL_CHECK_SET}, 12, 3000);
+}
+
+Test(history_property, log) {
+    agree((struct fl_check_options){.model = FL_CHECK_LOG}, 12, 3000);
+}
+
+Test(history_property, strict_serializable) {
+    agree((struct fl_check_options){FL_CHECK_APPEND, FL_CHECK_STRICT_SERIALIZABLE, .budget = 0}, 7,
+          5000);
+}
+
+Test(history_property, serializable) {
+    agree((struct fl_check_options){FL_CHECK_APPEND, FL_CHECK_SERIALIZABLE, .budget = 0}, 6, 5000);
+}
+
+Test(history_property, snapshot_isolation) {
+    agree((struct fl_check_options){FL_CHECK_APPEND, FL_CHECK_SNAPSHOT_ISOLATION, .budget = 0}, 6,
+          5000);
+}
