@@ -313,7 +313,7 @@ static int check_canonical(const struct fl_schedule *schedule, const void *bytes
                            struct fl_error *err) {
     struct fl_buffer again = {0};
     int status = fl_wire_encode(schedule, &again, err);
-    if (status == 0 && (again.size != size || memcmp(again.data, bytes, size) != 0))
+    if (status == 0 && !(again.data && again.size == size && memcmp(again.data, bytes, size) == 0))
         status = damaged("it has bytes that this faultline would not write", err);
     fl_buffer_free(&again);
     return status;

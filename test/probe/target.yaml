@@ -1,0 +1,33 @@
+# Nodes that print what happens to them (probe.c). Tests append a `faults` section.
+version: 1
+name: probe
+
+parameters:
+  nodes: {default: 3, min: 1, max: 9}
+  spares: {default: 0, min: 0, max: 9}
+
+lists:
+  peers: {each: "${address}", join: " "}
+
+nodes:
+  voter:
+    count: ${nodes}
+    ports: {beat: 7000}
+    command: ${target}/probe ${address} ${peers}
+  spare:
+    count: ${spares}
+    ports: {beat: 7000}
+    command: ${target}/probe ${address} ${peers}
+
+workload:
+  duration: 3s
+
+events:
+  patterns:
+    leading: ^leading
+    following: ^following
+
+roles:
+  leader: log:leading
+  follower: log:following
+
