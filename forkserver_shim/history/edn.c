@@ -151,8 +151,7 @@ static json_t *read_map(struct fl_cursor *cursor, int depth, struct fl_error *er
     json_t *map = json_object();
     for (size_t i = 0; i + 1 < count; i += 2) {
         const json_t *key = json_array_get(items, i);
-        /* The depth of a dump is bounded, but keys within keys would double its escapes each time.
-         */
+        /* With its quotes left in, a key within keys would double its escapes at each level. */
         char *text = json_is_string(key) ? NULL : json_dumps(key, JSON_ENCODE_ANY | JSON_COMPACT);
         for (char *quote = text; quote && (quote = strpbrk(quote, "\"\\"));)
             *quote = '\'';

@@ -1,6 +1,6 @@
 #include "history/write.h"
 
-#include "proto/base/text.h"
+#include "history/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,30 +19,10 @@ static size_t *list_entries(const struct fl_history *history) {
     return owners;
 }
 
-static int append_bytes(const char *bytes, size_t size, void *buffer) {
-    fl_buffer_append(buffer, bytes, size);
-    return 0;
-}
-
-static void append_json(struct fl_buffer *out, const json_t *value) {
-    json_dump_callback(value, append_bytes, out, JSON_ENCODE_ANY | JSON_COMPACT);
-}
-
-/* An error may quote any bytes that a server sent. */
-static json_t *text_value(const char *text) {
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    char *printable = fl_text_printable(text);
-    value = json_string(printable);
-    free(printable);
-    return value;
-}
-
 static json_t *make_entry(const struct fl_op *op, size_t index, bool invokes) {
     json_t *entry = json_pack(
         "{sI sI ss so}", "index", (json_int_t)index, "process", (json_int_t)op->process, "type",
-        invokes ? "invoke" : fl_op_outcome_name(op->outcome), "f", text_value(op->function));
+        invokes ? "invoke" : fl_op_outcome_name(op->outcome), "f", fl_json_from_text(op->function));
     if (op->key)
         json_object_set(entry, "key", op->key);
     json_object_set(entry, "value", invokes ? op->value : op->result);
@@ -50,11 +30,11 @@ static json_t *make_entry(const struct fl_op *op, size_t index, bool invokes) {
     if (time_ns != FL_OP_NO_TIME)
         json_object_set_new(entry, "time", json_integer(time_ns));
     if (op->node)
-        json_object_set_new(entry, "node", text_value(op->node));
+        json_object_set_new(entry, "node", fl_json_from_text(op->node));
     if (op->final)
         json_object_set_new(entry, "final", json_true());
     if (op->error && !invokes)
-        json_object_set_new(entry, "error", text_value(op->error));
+        json_object_set_new(entry, "error", fl_json_from_text(op->error));
     return entry;
 }
 
@@ -65,7 +45,7 @@ void fl_history_write_json(const struct fl_history *history, struct fl_buffer *o
     for (size_t i = 0; i < history->entries; i++) {
         const struct fl_op *op = &history->ops.items[owners[i]];
         json_t *entry = make_entry(op, i, op->invoked == i);
-        append_json(out, entry);
+        fl_json_dump(out, entry, 0);
         fl_buffer_append(out, "\n", 1);
         json_decref(entry);
     }
@@ -80,7 +60,7 @@ static void append_keyword(struct fl_buffer *out, const char *name) {
         return;
     }
     json_t *text = json_string(name);
-    append_json(out, text);
+    fl_json_dump(out, text, 0);
     json_decref(text);
 }
 
@@ -113,7 +93,7 @@ static void append_edn(struct fl_buffer *out, json_t *value, int keyword_depth) 
     } else if (json_is_null(value)) {
         fl_buffer_printf(out, "nil");
     } else {
-        append_json(out, value);
+        fl_json_dump(out, value, 0);
     }
 }
 

@@ -129,7 +129,7 @@ bool fl_graph_find_path(struct fl_graph *graph, uint32_t from, uint32_t to, uint
                 trace_path(graph, from, to);
                 return true;
             }
-            if (edge->kind == FL_EDGE_LINK)
+            if (edge->kind & graph->free_kinds)
                 FL_PUSH(&graph->urgent, edge->to);
             else
                 FL_PUSH(&graph->queue, edge->to);

@@ -4,10 +4,6 @@
 
 #include "oracle/history/judge.h"
 
-/* The kind of an edge that only carries on the one before it, and adds nothing to a path's length.
- */
-enum { FL_EDGE_LINK = 1 };
-
 struct fl_edge {
     uint32_t from, to;
     uint32_t kind;  /* One bit. Functions take the kinds to follow as a mask. */
@@ -26,6 +22,7 @@ struct fl_graph_node {
 struct fl_graph {
     FL_VEC(struct fl_graph_node) nodes;
     FL_VEC(struct fl_edge) edges;
+    uint32_t free_kinds;   /* Edges of these add nothing to the length of a path. */
     FL_VEC(uint32_t) path; /* Edges, from fl_graph_find_path. */
     FL_VEC(uint32_t) queue, urgent;
     uint32_t visits;

@@ -1,5 +1,7 @@
 #include "oracle/history/judge.h"
 
+#include "history/json.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,11 +114,6 @@ static void append_integer(struct fl_buffer *text, json_int_t value) {
     fl_buffer_append(text, first, digits + sizeof digits - first);
 }
 
-static int append_bytes(const char *bytes, size_t size, void *buffer) {
-    fl_buffer_append(buffer, bytes, size);
-    return 0;
-}
-
 struct fl_span fl_judge_text(struct fl_judge *judge, const json_t *value) {
     if (!value || json_is_null(value))
         return (struct fl_span){"", 0};
@@ -129,8 +126,7 @@ struct fl_span fl_judge_text(struct fl_judge *judge, const json_t *value) {
     else if (json_is_integer(value))
         append_integer(text, json_integer_value(value));
     else
-        json_dump_callback(value, append_bytes, text,
-                           JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
+        fl_json_dump(text, value, JSON_SORT_KEYS);
     return (struct fl_span){text->data, text->size};
 }
 

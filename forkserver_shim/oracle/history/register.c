@@ -15,14 +15,6 @@ static const struct {
     {"append", FL_ACCESS_APPEND},
 };
 
-uint32_t fl_register_start(const struct fl_op *op) {
-    return FIRST_MOMENT + op->invoked;
-}
-
-uint32_t fl_register_end(const struct fl_op *op) {
-    return op->outcome == FL_OP_OK ? FIRST_MOMENT + op->completed : FL_NEVER;
-}
-
 static bool is_function(const struct fl_op *op, const char *name) {
     return strcmp(op->function, name) == 0;
 }
@@ -83,8 +75,8 @@ static int load_accesses(struct fl_register *reg, const struct fl_key_ops *key) 
             continue;
         struct fl_access access = new_access(kind, key->ops.items[i]);
         access.failed = op->outcome == FL_OP_FAIL;
-        access.start = fl_register_start(op);
-        access.end = fl_register_end(op);
+        access.start = FIRST_MOMENT + op->invoked;
+        access.end = op->outcome == FL_OP_OK ? FIRST_MOMENT + op->completed : FL_NEVER;
         if (fl_access_observes(&access))
             access.expects = intern(reg, &reg->values, fl_register_expected(op));
         FL_PUSH(&reg->accesses, access);
@@ -112,8 +104,10 @@ int fl_judge_register(struct fl_judge *judge, const struct fl_key_ops *key) {
             if (access->kind != FL_ACCESS_READ)
                 load_written_value(&reg, access);
         if ((reg.tokens.nodes.count == 0 || fl_register_place_appends(&reg)) &&
-            fl_register_find_sources(&reg))
+            fl_register_find_sources(&reg)) {
+            fl_register_simplify(&reg);
             fl_register_search(&reg);
+        }
     }
     free(reg.accesses.items);
     free(reg.values.nodes.items);

@@ -1,10 +1,11 @@
 /* register.h: the linearizability of one key. Private to the checkers.
  *
- * Three stages each either report a fault or leave the next an equivalent, easier problem:
+ * Four stages each either report a fault or leave the next an equivalent, easier problem:
  *   register_tokens.c   turns appends into swaps and writes, where reads show their place;
  *   register_sources.c  works out which writes each read can have seen;
+ *   register_simplify.c drops and merges what cannot matter apart;
  *   register_search.c   looks for an order of what is left.
- * When values are written once, the first two leave the search next to no choices. */
+ * When values are written once, the first three leave the search next to no choices. */
 #ifndef FL_ORACLE_HISTORY_REGISTER_H
 #define FL_ORACLE_HISTORY_REGISTER_H
 
@@ -32,7 +33,8 @@ struct fl_access {
     uint32_t start, end;
     uint32_t witness; /* The operation whose completion set `end`. */
 
-    /* From the second stage, as indexes of accesses or FL_NONE. */
+    /* From the second stage. The last three are indexes of accesses, or FL_NONE. */
+    uint32_t cutoff;   /* What ended before this moment cannot be its source. */
     uint32_t source;   /* The only access whose value this one can have found. */
     uint32_t consumer; /* The swap that has this one as its source. */
     uint32_t holder;   /* The last to start of those that have this one as their source. */
@@ -63,11 +65,8 @@ static inline bool fl_access_produces(const struct fl_access *access) {
 /* The stages. Each of the first two returns false if it reported a fault. */
 bool fl_register_place_appends(struct fl_register *reg);
 bool fl_register_find_sources(struct fl_register *reg);
+void fl_register_simplify(struct fl_register *reg);
 void fl_register_search(struct fl_register *reg);
-
-/* The moments of an operation's invocation and completion. */
-uint32_t fl_register_start(const struct fl_op *op);
-uint32_t fl_register_end(const struct fl_op *op);
 
 /* The value that a read returned or a cas expected. */
 const json_t *fl_register_expected(const struct fl_op *op);

@@ -6,8 +6,8 @@
  *   - a change that is not due must lead to something that observes it;
  *   - of equal accesses, the one that ends first goes first, and those of unknown outcome last;
  *   - a value stays until all that can only have come from it has been placed. */
+#include "oracle/history/agenda.h"
 #include "oracle/history/memo.h"
-#include "oracle/history/register.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,12 +16,6 @@ enum { MEMORY_MAX = 512 << 20, FRAME_STEPS = 16, BYSTANDERS_MAX = 4 };
 
 /* An open access is its rank in order of ending, times two, plus this flag. */
 enum { OPTIONAL = 1 };
-
-/* Equal accesses of unknown outcome, of which only the number used matters. */
-struct pool {
-    const struct fl_access *access;
-    uint32_t first, count; /* In `unknown`, by start. */
-};
 
 /* The order in which a state's moves are tried: swaps while they can happen, the due access, those
  * that leave the value which it needs, and the rest. */
@@ -40,11 +34,7 @@ struct frame {
 
 struct search {
     struct fl_register *reg;
-    const struct fl_access *accesses;
-    uint32_t *by_end, *arrivals; /* Access by rank, and ranks in order of starting. */
-    size_t certain;
-    FL_VEC(uint32_t) unknown;
-    FL_VEC(struct pool) pools;
+    struct fl_agenda agenda;
     uint32_t *used; /* By pool. */
     FL_VEC(struct frame) frames;
     FL_VEC(uint32_t) words;
@@ -55,7 +45,7 @@ struct search {
 };
 
 static const struct fl_access *access_of(const struct search *search, uint32_t word) {
-    return &search->accesses[search->by_end[word / 2]];
+    return fl_agenda_at(&search->agenda, word / 2);
 }
 
 static struct frame *top(const struct search *search) {
@@ -68,16 +58,6 @@ static const struct fl_access *due(const struct search *search, const struct fra
 
 static bool is_blind(const struct fl_access *access) {
     return access->kind == FL_ACCESS_WRITE || access->kind == FL_ACCESS_APPEND;
-}
-
-static int compare_effects(const struct fl_access *a, const struct fl_access *b) {
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    if (a->leaves != b->leaves)
-        return a->leaves < b->leaves ? -1 : 1;
-    if (a->kind == FL_ACCESS_SWAP && a->expects != b->expects)
-        return a->expects < b->expects ? -1 : 1;
-    return 0;
 }
 
 static uint32_t value_after(const struct search *search, const struct fl_access *access,
@@ -132,8 +112,8 @@ static void retreat(struct search *search) {
 
 /* Opens what begins before the due access ends. */
 static void admit(struct search *search, struct frame *frame) {
-    for (; frame->arrived < search->certain; frame->arrived++) {
-        uint32_t word = search->arrivals[frame->arrived] * 2;
+    for (; frame->arrived < search->agenda.ranks; frame->arrived++) {
+        uint32_t word = search->agenda.arrivals[frame->arrived] * 2;
         const struct fl_access *access = access_of(search, word);
         if (frame->open_count > 0 && access->start > due(search, frame)->end)
             break;
@@ -230,8 +210,8 @@ static bool can_follow(const struct search *search, const struct frame *frame,
     const struct fl_access *cause = frame->cause;
     if (!cause || cause->holder == FL_NONE)
         return true;
-    return search->accesses[cause->holder].start < due(search, frame)->end &&
-           (cause->consumer == FL_NONE || &search->accesses[cause->consumer] == access);
+    return search->agenda.accesses[cause->holder].start < due(search, frame)->end &&
+           (cause->consumer == FL_NONE || &search->agenda.accesses[cause->consumer] == access);
 }
 
 /* Whether an open access before `position` would do the same. */
@@ -240,7 +220,7 @@ static bool has_equal(const struct search *search, const struct frame *frame,
     const uint32_t *open = search->words.items + frame->open;
     search->reg->judge->steps += position;
     for (size_t i = 0; i < position; i++)
-        if (compare_effects(access_of(search, open[i]), access) == 0 &&
+        if (fl_access_compare_effects(access_of(search, open[i]), access) == 0 &&
             (access->kind != FL_ACCESS_APPEND || (open[i] & OPTIONAL) <= flag))
             return true;
     return false;
@@ -306,14 +286,13 @@ static void try_open(struct search *search, uint32_t position) {
 
 static void try_pool(struct search *search, uint32_t index) {
     const struct frame *frame = top(search);
-    const struct pool *pool = &search->pools.items[index];
+    const struct fl_pool *pool = &search->agenda.pools.items[index];
     uint32_t now = due(search, frame)->end, used = search->used[index];
     if (pool->access->start > now || !is_worth_trying(search, frame, pool->access) ||
         (pool->access->kind == FL_ACCESS_SWAP && goes_round(search, pool->access->leaves)) ||
         has_equal(search, frame, pool->access, frame->open_count, OPTIONAL))
         return;
-    if (used < pool->count &&
-        search->accesses[search->unknown.items[pool->first + used]].start < now)
+    if (fl_agenda_has_spare(&search->agenda, pool, used, now))
         place(search, pool->access, FL_NONE, index);
     else
         note_shortage(search, (struct fl_shortage){index, used});
@@ -331,7 +310,7 @@ static void step(struct search *search) {
                         search->shortages.count - frame->shortages);
         retreat(search);
     } else if (cursor >= (frame->phase == DUE ? 2
-                          : of_pools          ? search->pools.count
+                          : of_pools          ? search->agenda.pools.count
                                               : frame->open_count)) {
         frame->phase++;
         frame->cursor = 0;
@@ -344,56 +323,14 @@ static void step(struct search *search) {
     }
 }
 
-static int compare_arrivals(const void *a, const void *b, void *search) {
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    uint32_t first = access_of(search, left * 2)->start;
-    uint32_t second = access_of(search, right * 2)->start;
-    if (first != second)
-        return first < second ? -1 : 1;
-    return left < right ? -1 : left > right;
-}
-
-static int compare_unknown(const void *a, const void *b, void *accesses) {
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    const struct fl_access *all = accesses;
-    int order = compare_effects(&all[left], &all[right]);
-    return order ? order : left < right ? -1 : left > right;
-}
-
-static void prepare(struct search *search) {
-    struct fl_register *reg = search->reg;
-    search->by_end = fl_register_by_end(reg, &search->certain);
-    search->arrivals = fl_alloc(search->certain * sizeof *search->arrivals);
-    for (size_t i = 0; i < search->certain; i++)
-        search->arrivals[i] = i;
-    qsort_r(search->arrivals, search->certain, sizeof *search->arrivals, compare_arrivals, search);
-
-    for (size_t i = 0; i < reg->accesses.count; i++) {
-        const struct fl_access *access = &search->accesses[i];
-        if (access->end == FL_NEVER && !access->failed && access->kind != FL_ACCESS_DROPPED &&
-            access->leaves != FL_UNSEEN)
-            FL_PUSH(&search->unknown, i);
-    }
-    if (search->unknown.count > 0)
-        qsort_r(search->unknown.items, search->unknown.count, sizeof *search->unknown.items,
-                compare_unknown, reg->accesses.items);
-    for (size_t i = 0; i < search->unknown.count; i++) {
-        const struct fl_access *access = &search->accesses[search->unknown.items[i]];
-        if (i == 0 || compare_effects(search->pools.items[search->pools.count - 1].access, access))
-            FL_PUSH(&search->pools, (struct pool){access, i, 0});
-        search->pools.items[search->pools.count - 1].count++;
-    }
-    search->used = fl_alloc(search->pools.count * sizeof *search->used);
-}
-
 /* Blames the access that no order got past, and lists those that began just before it ended. */
 static void report(const struct search *search) {
     struct fl_register *reg = search->reg;
-    const struct fl_access *stuck = access_of(search, search->furthest * 2);
+    const struct fl_access *stuck = fl_agenda_at(&search->agenda, search->furthest);
     uint32_t culprits[2 + BYSTANDERS_MAX] = {stuck->op, stuck->witness};
     size_t count = 2;
-    for (size_t i = search->certain; i-- > 0 && count < FL_COUNT(culprits);) {
-        const struct fl_access *access = access_of(search, search->arrivals[i] * 2);
+    for (size_t i = search->agenda.ranks; i-- > 0 && count < FL_COUNT(culprits);) {
+        const struct fl_access *access = fl_agenda_at(&search->agenda, search->agenda.arrivals[i]);
         if (access->start < stuck->end && access != stuck)
             culprits[count++] = access->op;
     }
@@ -405,8 +342,8 @@ static void report(const struct search *search) {
 static void give_up(const struct search *search, const char *shortage) {
     struct fl_judge *judge = search->reg->judge;
     /* Rank 0 is the initial value. */
-    uint32_t op =
-        search->furthest ? access_of(search, search->furthest * 2)->op : search->accesses[1].op;
+    uint32_t op = search->furthest ? fl_agenda_at(&search->agenda, search->furthest)->op
+                                   : search->agenda.accesses[1].op;
     fl_judge_give_up(judge, "the search for an order ran out of %s at the %s", shortage,
                      fl_name_call(judge, op));
 }
@@ -416,8 +353,8 @@ static size_t bytes_held(const struct search *search) {
 }
 
 void fl_register_search(struct fl_register *reg) {
-    struct search search = {.reg = reg, .accesses = reg->accesses.items};
-    prepare(&search);
+    struct search search = {.reg = reg, .agenda = fl_agenda_make(reg)};
+    search.used = fl_alloc(search.agenda.pools.count * sizeof *search.used);
     search.solved = reg->accesses.count == 1;
     if (!search.solved)
         enter(&search, (struct frame){.value = FL_UNSEEN, .pool = FL_NONE});
@@ -428,10 +365,7 @@ void fl_register_search(struct fl_register *reg) {
         report(&search);
     else if (!search.solved && !reg->judge->undecided)
         give_up(&search, bytes_held(&search) < MEMORY_MAX ? "budget" : "memory");
-    free(search.by_end);
-    free(search.arrivals);
-    free(search.unknown.items);
-    free(search.pools.items);
+    fl_agenda_free(&search.agenda);
     free(search.used);
     free(search.frames.items);
     free(search.words.items);

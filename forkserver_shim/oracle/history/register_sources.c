@@ -9,8 +9,8 @@
  */
 enum { ROUNDS_MAX = 6 };
 
-/* Proof that what took effect before `start` was gone by the time `access` ended, unless it left
- * the value `spares`. `start` belongs to `access` or to its holder. */
+/* Proof that what took effect before `start` was gone by the time `access` ended, unless it is the
+ * value, or the chain, that it `spares`. */
 struct barrier {
     uint32_t start, access, spares;
 };
@@ -20,10 +20,10 @@ struct barriers {
     struct barrier latest, other;
 };
 
+static const struct barriers no_barriers = {{0, FL_NONE, FL_UNSEEN}, {0, FL_NONE, FL_UNSEEN}};
+
 struct value {
     uint32_t last, second; /* Of its writers that have begun, the two that may end last. */
-    uint32_t shared_from;  /* Writers that end after this may be one of several sources. */
-    bool wanted;
 };
 
 struct finder {
@@ -34,8 +34,6 @@ struct finder {
     size_t certain;
     struct barriers *barriers; /* Parallel to `by_end`: those of all accesses up to there. */
     struct value *values;      /* By value, and then by token for the appends that have no place. */
-    uint32_t *cutoffs;         /* By access: its source cannot have ended before this. */
-    bool *shared; /* By access: something that has several possible sources has this one. */
     bool sound, learned;
 };
 
@@ -51,7 +49,7 @@ static void add_barrier(struct barriers *barriers, struct barrier barrier) {
 
 /* Writes make for plainer explanations than reads, so the first rounds leave reads out. */
 static void list_barriers(struct finder *finder, bool with_reads) {
-    struct barriers barriers = {{0, FL_NONE, FL_UNSEEN}, {0, FL_NONE, FL_UNSEEN}};
+    struct barriers barriers = no_barriers;
     for (size_t i = 0; i < finder->certain; i++) {
         uint32_t index = finder->by_end[i];
         const struct fl_access *access = &finder->accesses[index];
@@ -59,24 +57,22 @@ static void list_barriers(struct finder *finder, bool with_reads) {
             add_barrier(&barriers, (struct barrier){access->start, index, FL_UNSEEN});
         else if (with_reads)
             add_barrier(&barriers, (struct barrier){access->start, index, access->expects});
-        if (with_reads && access->holder != FL_NONE)
-            add_barrier(&barriers, (struct barrier){finder->accesses[access->holder].start, index,
-                                                    access->leaves});
         finder->barriers[i] = barriers;
     }
 }
 
-static struct barrier barrier_before(const struct finder *finder, const struct fl_access *access) {
+static struct barrier barrier_before(const struct finder *finder, uint32_t moment,
+                                     uint32_t subject) {
     size_t low = 0, high = finder->certain; /* The initial write ends before all else starts. */
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        if (finder->accesses[finder->by_end[middle]].end < access->start)
+        if (finder->accesses[finder->by_end[middle]].end < moment)
             low = middle;
         else
             high = middle;
     }
     const struct barriers *barriers = &finder->barriers[low];
-    return barriers->latest.spares == access->expects ? barriers->other : barriers->latest;
+    return barriers->latest.spares == subject ? barriers->other : barriers->latest;
 }
 
 static uint32_t last_token(const struct fl_register *reg, uint32_t value) {
@@ -133,11 +129,9 @@ static void report_replaced(struct finder *finder, const struct fl_access *obser
         proof = fl_name(judge, "%s was %s %s", fl_register_name_change(reg, newer),
                         newer->witness == newer->op ? "acknowledged" : "seen",
                         fl_name_end(judge, newer->witness));
-    uint32_t holder =
-        by_write || newer->holder == FL_NONE ? FL_NONE : finder->accesses[newer->holder].op;
     fl_judge_report(
         judge, anomaly,
-        FL_CULPRITS(observer->op, newer->op, newer->witness, holder, writer->op, writer->witness),
+        FL_CULPRITS(observer->op, newer->op, newer->witness, writer->op, writer->witness),
         "%s, but %s", fl_register_name_observer(reg, observer), proof);
 }
 
@@ -165,8 +159,8 @@ static void offer_writer(struct finder *finder, uint32_t index) {
 
 static void find_source(struct finder *finder, uint32_t index, bool *told_no_writer) {
     struct fl_access *accesses = finder->accesses, *observer = &accesses[index];
-    struct barrier barrier = barrier_before(finder, observer);
-    finder->cutoffs[index] = barrier.start;
+    struct barrier barrier = barrier_before(finder, observer->start, observer->expects);
+    observer->cutoff = barrier.start;
     struct value writers = finder->values[observer->expects];
     uint32_t token = last_token(finder->reg, observer->expects);
     if (token == FL_NONE)
@@ -226,12 +220,16 @@ static void check_consumer(struct finder *finder, const struct fl_access *source
         report_replaced(finder, holder, source, (struct barrier){0, source->consumer, FL_UNSEEN});
 }
 
-static void run_round(struct finder *finder, bool with_reads) {
+static void sort_by_end(struct finder *finder) {
     free(finder->by_end);
     finder->by_end = fl_register_by_end(finder->reg, &finder->certain);
+}
+
+static void run_round(struct finder *finder, bool with_reads) {
+    sort_by_end(finder);
     list_barriers(finder, with_reads);
     for (size_t i = 0; i < finder->reg->values.nodes.count + finder->reg->tokens.nodes.count; i++)
-        finder->values[i] = (struct value){FL_NONE, FL_NONE, FL_NEVER, false};
+        finder->values[i] = (struct value){FL_NONE, FL_NONE};
     finder->learned = false;
     bool told_no_writer = false;
     for (size_t i = 0, begun = 0; i < finder->certain; i++) {
@@ -248,90 +246,60 @@ static void run_round(struct finder *finder, bool with_reads) {
         check_consumer(finder, &finder->accesses[i]);
 }
 
-/* Marks the values that an observer with no single source may need, also by way of appends and
- * of swaps of unknown outcome. For those two, any writer of the value will do. */
-static void mark_wanted_values(struct finder *finder) {
-    for (size_t i = 0; finder->reg->growth && i < finder->reg->values.nodes.count; i++)
-        if (finder->reg->growth[i].extended)
-            finder->values[i] = (struct value){.shared_from = 0, .wanted = true};
-    for (size_t i = 0; i < finder->count; i++) {
-        const struct fl_access *access = &finder->accesses[i];
-        if (fl_access_observes(access) && access->end != FL_NEVER && access->source == FL_NONE)
-            finder->values[access->expects].wanted = true;
+/* A chain is a write, the swaps that follow from it, and the reads of their values. Nothing else
+ * can change the value meanwhile. Returns the one to start last, or FL_NONE if `first` heads none.
+ */
+static uint32_t last_of_chain(const struct fl_access *accesses, uint32_t first) {
+    if (!fl_access_produces(&accesses[first]) || accesses[first].source != FL_NONE)
+        return FL_NONE;
+    uint32_t last = first;
+    for (uint32_t link = first; link != FL_NONE; link = accesses[link].consumer) {
+        uint32_t holder = accesses[link].holder;
+        if (holder != FL_NONE && accesses[holder].start > accesses[last].start)
+            last = holder;
     }
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (size_t i = finder->count; i-- > 0;) {
-            const struct fl_access *access = &finder->accesses[i];
-            if (!fl_access_observes(access) || access->end != FL_NEVER ||
-                !finder->values[access->leaves].wanted)
-                continue;
-            grew |= !finder->values[access->expects].wanted;
-            finder->values[access->expects].wanted = true;
-            finder->values[access->expects].shared_from = 0;
-        }
-    }
+    return last;
 }
 
-static void mark_shared_writers(struct finder *finder) {
-    free(finder->by_end);
-    finder->by_end = fl_register_by_end(finder->reg, &finder->certain);
-    size_t unseen = finder->certain;
-    for (size_t i = finder->count; i-- > 0;) {
-        const struct fl_access *writer = &finder->accesses[i];
-        for (; unseen > 0 && finder->accesses[finder->by_end[unseen - 1]].end > writer->start;
-             unseen--) {
-            uint32_t index = finder->by_end[unseen - 1];
-            const struct fl_access *observer = &finder->accesses[index];
-            if (!fl_access_observes(observer) || observer->source != FL_NONE)
-                continue;
-            uint32_t *from = &finder->values[observer->expects].shared_from;
-            *from = FL_MIN(*from, finder->cutoffs[index]);
-        }
-        finder->shared[i] = fl_access_produces(writer) && writer->leaves != FL_UNSEEN &&
-                            finder->values[writer->leaves].shared_from < writer->end;
-    }
+static bool is_passing_read(const struct finder *finder, const struct fl_access *access) {
+    return access->kind == FL_ACCESS_READ && !finder->reg->judge->ops[access->op].final;
 }
 
-/* A write and all that found its value stay together in any order. If they have a moment in
- * common, they can all be put there and act as one write. `merged` marks the sources of reads that
- * have no more to say. */
-static void merge_observers(struct finder *finder, uint32_t index, bool *merged) {
-    struct fl_access *write = &finder->accesses[index];
-    while (write->kind == FL_ACCESS_WRITE && write->holder != FL_NONE && !finder->shared[index]) {
-        uint32_t start = FL_MAX(write->start, finder->accesses[write->holder].start);
-        if (start > write->end)
-            return;
-        merged[index] = true;
-        write->start = start;
-        write->holder = FL_NONE;
-        if (write->consumer == FL_NONE)
-            return;
-        struct fl_access *swap = &finder->accesses[write->consumer];
-        write->kind = FL_ACCESS_DROPPED;
-        swap->kind = FL_ACCESS_WRITE;
-        swap->source = FL_NONE;
-        swap->start = start;
-        swap->end = write->end;
-        index = write->consumer;
-        write = swap;
-    }
+/* The chain of `first` went on until `last`, yet `rival` headed one that surely came in between. */
+static void report_chains(struct finder *finder, uint32_t first, uint32_t last, uint32_t rival) {
+    struct fl_register *reg = finder->reg;
+    const struct fl_access *accesses = finder->accesses;
+    const struct fl_access *rival_last = &accesses[last_of_chain(accesses, rival)];
+    bool by_read = is_passing_read(finder, &accesses[last]) || is_passing_read(finder, rival_last);
+    fl_judge_report(reg->judge, by_read ? FL_STALE_READ : FL_LOST_WRITE,
+                    FL_CULPRITS(accesses[last].op, accesses[rival].op, accesses[rival].witness,
+                                rival_last->op, accesses[first].op, accesses[first].witness),
+                    "%s, which goes back to %s, but %s came in between",
+                    fl_register_name_observer(reg, &accesses[last]),
+                    fl_register_name_change(reg, &accesses[first]),
+                    fl_register_name_change(reg, &accesses[rival]));
+    finder->sound = false;
 }
 
-static void simplify(struct finder *finder) {
-    mark_wanted_values(finder);
-    mark_shared_writers(finder);
-    bool *merged = fl_alloc(finder->count * sizeof *merged);
-    for (size_t i = 0; i < finder->count; i++)
-        merge_observers(finder, i, merged);
-    for (size_t i = 0; i < finder->count; i++) {
-        struct fl_access *access = &finder->accesses[i];
-        if (access->kind == FL_ACCESS_READ && access->source != FL_NONE && merged[access->source])
-            access->kind = FL_ACCESS_DROPPED;
-        else if (fl_access_produces(access) && access->holder == FL_NONE && !finder->shared[i])
-            access->leaves = FL_UNSEEN;
+/* Of two chains, one must be over before the other begins. */
+static void check_chains(struct finder *finder) {
+    const struct fl_access *accesses = finder->accesses;
+    sort_by_end(finder);
+    struct barriers barriers = no_barriers;
+    for (size_t i = 0; i < finder->certain; i++) {
+        uint32_t first = finder->by_end[i], last = last_of_chain(accesses, first);
+        if (last != FL_NONE)
+            add_barrier(&barriers, (struct barrier){accesses[last].start, first, first});
+        finder->barriers[i] = barriers;
     }
-    free(merged);
+    for (size_t i = 0; i < finder->certain && finder->sound; i++) {
+        uint32_t first = finder->by_end[i], last = last_of_chain(accesses, first);
+        if (last == FL_NONE || last == first)
+            continue;
+        struct barrier barrier = barrier_before(finder, accesses[last].start, first);
+        if (barrier.start > accesses[first].end)
+            report_chains(finder, first, last, barrier.access);
+    }
 }
 
 bool fl_register_find_sources(struct fl_register *reg) {
@@ -343,19 +311,15 @@ bool fl_register_find_sources(struct fl_register *reg) {
         .barriers = fl_alloc(count * sizeof *finder.barriers),
         .values =
             fl_alloc((reg->values.nodes.count + reg->tokens.nodes.count) * sizeof *finder.values),
-        .cutoffs = fl_alloc(count * sizeof *finder.cutoffs),
-        .shared = fl_alloc(count * sizeof *finder.shared),
         .sound = true,
     };
     for (int round = 0; round < ROUNDS_MAX && finder.sound && (round < 3 || finder.learned);
          round++)
         run_round(&finder, round >= 2);
     if (finder.sound)
-        simplify(&finder);
+        check_chains(&finder);
     free(finder.by_end);
     free(finder.barriers);
     free(finder.values);
-    free(finder.cutoffs);
-    free(finder.shared);
     return finder.sound;
 }

@@ -50,8 +50,9 @@ struct fl_txns {
     uint32_t nodes_per_txn;
 };
 
-/* Kinds of edge, beside FL_EDGE_LINK. The label is the key. */
+/* Kinds of edge. The label is the key. */
 enum {
+    FL_EDGE_LINK = 1 << 0,     /* Carries on the edge before it. */
     FL_EDGE_WW = 1 << 1,       /* The second appended after the first. */
     FL_EDGE_WR = 1 << 2,       /* The second read what the first appended. */
     FL_EDGE_RW = 1 << 3,       /* The first read the list without the second's append. */

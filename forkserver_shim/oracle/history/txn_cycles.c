@@ -36,11 +36,16 @@ struct cycle {
     FL_VEC(struct fl_edge) reasons; /* Why each comes before the next. */
 };
 
-/* Joins the runs of edges that pass through further nodes, and those of real time. */
+/* Real time is transitive, and so is the order of the appends to one key. */
+static bool carries_on(const struct fl_edge *edge, const struct fl_edge *previous) {
+    return (edge->kind & (FL_EDGE_REALTIME | FL_EDGE_WW)) && edge->kind == previous->kind &&
+           edge->label == previous->label;
+}
+
 static void add_to_cycle(const struct fl_txns *txns, struct cycle *cycle, struct fl_edge edge) {
+    size_t count = cycle->reasons.count;
     if (edge.kind == FL_EDGE_LINK ||
-        (edge.kind == FL_EDGE_REALTIME && cycle->reasons.count > 0 &&
-         cycle->reasons.items[cycle->reasons.count - 1].kind == FL_EDGE_REALTIME))
+        (count > 0 && carries_on(&edge, &cycle->reasons.items[count - 1])))
         return;
     FL_PUSH(&cycle->txns, fl_txn_of_node(txns, edge.from));
     FL_PUSH(&cycle->reasons, edge);
@@ -77,8 +82,8 @@ static void report(struct fl_txns *txns, const struct shape *shape, const struct
     FL_EACH (edge, &txns->graph.path)
         add_to_cycle(txns, &cycle, txns->graph.edges.items[*edge]);
     struct fl_buffer text = {0};
-    fl_buffer_printf(&text, "%s, so T1 to T%zu, listed below, have no order:", shape->meaning,
-                     cycle.txns.count);
+    fl_buffer_printf(&text, "%s, so T1 %s T%zu, listed below, have no order:", shape->meaning,
+                     cycle.txns.count == 2 ? "and" : "to", cycle.txns.count);
     for (size_t step = 0; step < FL_MIN(cycle.txns.count, STEPS_SHOWN_MAX); step++)
         explain(txns, &cycle, step, &text);
     fl_judge_report(txns->judge, anomaly, (struct fl_culprits){cycle.txns.items, cycle.txns.count},

@@ -93,6 +93,7 @@ static void add_real_time(struct fl_txns *txns) {
 
 void fl_txns_build_graph(struct fl_txns *txns) {
     enum fl_check_consistency consistency = txns->judge->options->consistency;
+    txns->graph.free_kinds = FL_EDGE_LINK | FL_EDGE_REALTIME;
     txns->nodes_per_txn = consistency == FL_CHECK_SNAPSHOT_ISOLATION ? 2 : 1;
     for (size_t txn = 0; txn < txns->judge->op_count; txn++) {
         uint32_t snapshot = fl_graph_add_node(&txns->graph);

@@ -1,0 +1,10 @@
+# How the history checkers scale. docs/histories.md has the figures.
+.PHONY: bench-check
+bench-check: setup
+	@+$(MAKE) --silent $(SUBMAKE_FLAGS) $(BUILD)/faultline $(BUILD)/test/bench-check
+	@$(BUILD)/test/bench-check $(BUILD)/faultline $(BUILD)/test/bench-check.jsonl
+
+$(BUILD)/test/bench-check: $(call objects,test/bench/check.c test/support/fake_store.c) \
+                           $(BUILD)/libengine.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(ENGINE_LIBS)

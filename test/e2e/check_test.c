@@ -1,0 +1,85 @@
+#include "test/support/faultline.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+#include <string.h>
+
+#define RECORDED "../shared/histories/"
+
+static const char stale[] =
+    "0 :invoke :write 5\n0 :ok :write 5\n1 :invoke :read nil\n1 :ok :read 4\n";
+
+Test(check, gives_the_known_verdicts_of_recorded_histories) {
+    if (!test_exists(RECORDED "verdicts.tsv"))
+        cr_skip_test("skipped, because " RECORDED " is absent");
+    int count = 0;
+    char file[64], model[16], valid[16];
+    for (const char *line = strchr(test_read(RECORDED "verdicts.tsv", NULL), '\n');
+         line && sscanf(line, "%63s %15s %15s", file, model, valid) == 3;
+         line = strchr(line + 1, '\n'), count++) {
+        struct test_result result =
+            TEST_FAULTLINE("check", "--model", model, test_format(RECORDED "%s", file));
+        cr_expect_eq(result.status, strcmp(valid, "yes") == 0 ? 0 : 1, "%s: %s%s", file, result.out,
+                     result.err);
+    }
+    cr_expect_gt(count, 0);
+}
+
+Test(check, explains_a_finding) {
+    const char *path = test_write("a history.txt", stale);
+    struct test_result result =
+        TEST_STATUS(TEST_FAULTLINE("check", "--model", "register", "--initial", "4", path), 1);
+    TEST_CONTAINS(result.out,
+                  "finding: history:stale-read\nread on line 3 returned 4, but the write "
+                  "of 5 was acknowledged on line 2\n");
+
+    result = TEST_STATUS(TEST_FAULTLINE("check", "--model", "register", "--json", path), 1);
+    const json_t *report = test_json(result.out);
+    cr_expect_str_eq(test_json_text(report, "verdict"), "finding");
+    cr_expect_str_eq(test_json_text(report, "signature"), "history:never-written");
+    cr_expect_eq(test_json_integer(report, "ops_ok"), 2);
+    TEST_CONTAINS(result.out, "\"lines\":[3]");
+}
+
+Test(check, consistency_decides_about_write_skew) {
+    const char *path = test_write("skew.txt", "0 :invoke :txn [[:r 1 nil] [:append 2 1]]\n"
+                                              "1 :invoke :txn [[:r 2 nil] [:append 1 1]]\n"
+                                              "0 :ok :txn [[:r 1 []] [:append 2 1]]\n"
+                                              "1 :ok :txn [[:r 2 []] [:append 1 1]]\n");
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("check", "--model", "append", path), 1).out, "G2");
+    struct test_result result =
+        TEST_FAULTLINE("check", "--model", "append", "--consistency", "snapshot-isolation", path);
+    TEST_CONTAINS(TEST_STATUS(result, 0).out, "pass\noperations: 2 ok");
+}
+
+Test(check, says_why_it_is_inconclusive) {
+    const char *path = test_write("adds.txt", "0 :invoke :add 1\n0 :ok :add 1\n");
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("check", "--model", "set", path), 3).out,
+                  "inconclusive: no final read");
+    path = test_write("write.txt", "0 :invoke :write 1\n0 :ok :write 1\n");
+    TEST_CONTAINS(
+        TEST_STATUS(TEST_FAULTLINE("check", "--model", "kv", "--budget", "1", path), 3).out,
+        "ran out of budget");
+}
+
+static void expect_error(struct test_result result, const char *message) {
+    TEST_CONTAINS(TEST_STATUS(result, 2).err, message);
+    cr_expect_str_empty(result.out);
+}
+
+Test(check, bad_input_gets_an_error_and_no_verdict) {
+    const char *path = test_write("whole.txt", stale);
+    expect_error(TEST_FAULTLINE("check", "--model", "kv", test_write("empty", "")),
+                 "empty: line 1: the history is empty");
+    expect_error(TEST_FAULTLINE("check", "--model", "kv", test_write_bytes("cut", stale, 45)),
+                 "cut: line 3: ");
+    expect_error(TEST_FAULTLINE("check", "--model", "kv", test_write_bytes("wide", "{\0:\0", 4)),
+                 "UTF-16");
+    expect_error(TEST_FAULTLINE("check", "--model", "kv", test_path("absent")), "absent");
+    expect_error(TEST_FAULTLINE("check", "--model", "set", path), "whole.txt: line 1: this model");
+    expect_error(TEST_FAULTLINE("check", "--model", "queue", path),
+                 "register, kv, set, log or app");
+    expect_error(TEST_FAULTLINE("check", "--model", "kv", "--initial", "{", path), "not JSON");
+    expect_error(TEST_FAULTLINE("check", "--model", "kv", "--consistency", "serializable", path),
+                 "for the append model only");
+}
