@@ -180,6 +180,15 @@ Test(history_finding, snapshot_isolation) {
                TXN("[:r y []] [:append x 1] [:append z 2]"));
 }
 
+/* Only if the second goes before the first can the third and the fourth be kept apart. */
+Test(history_finding, unseen_appends_may_be_in_another_order_than_they_ended) {
+    EXPECT(snapshots, "pass",
+           TXN("[:append x 1] [:append a 1] [:r e []]")
+               TXN("[:append x 2] [:append b 1] [:r c []] [:r d []]")
+                   TXN("[:append y 1] [:append c 1] [:r a []]")
+                       TXN("[:append y 2] [:append d 1] [:r a []]") TXN("[:append e 1] [:r b []]"));
+}
+
 Test(history_finding, a_cycle_is_told_step_by_step) {
     TEST_CONTAINS(
         judge(&strict, TXN("[:append x 1]") TXN("[:append y 1]") TXN("[:r x []]")).message,

@@ -40,7 +40,7 @@ static bool is_next_in_time(const struct fl_history *history, unsigned done, siz
 /* Registers and maps. */
 
 struct registers {
-    char text[KEYS_MAX][TEXT_MAX];
+    char text[2][TEXT_MAX];
 };
 
 static void add_text(char *text, const json_t *value) {
@@ -64,10 +64,16 @@ static bool apply_to_register(char *text, const struct fl_op *op) {
     return true;
 }
 
-static bool linearize(const struct fl_history *history, unsigned done,
-                      const struct registers *now) {
+/* `tried` is the set of the states that have been met. */
+static bool linearize(const struct fl_history *history, unsigned done, const struct registers *now,
+                      json_t *tried) {
     if (all_ok_are_in(history, done))
         return true;
+    char state[3 * TEXT_MAX];
+    snprintf(state, sizeof state, "%x %s %s", done, now->text[0], now->text[1]);
+    if (json_object_get(tried, state))
+        return false;
+    json_object_set_new_nocheck(tried, state, json_true());
     for (size_t i = 0; i < history->ops.count; i++) {
         const struct fl_op *op = &history->ops.items[i];
         if (has(done, i) || op->outcome == FL_OP_FAIL ||
@@ -75,7 +81,7 @@ static bool linearize(const struct fl_history *history, unsigned done,
             continue;
         struct registers next = *now;
         if (apply_to_register(next.text[json_integer_value(op->key)], op) &&
-            linearize(history, done | 1U << i, &next))
+            linearize(history, done | 1U << i, &next, tried))
             return true;
     }
     return false;
@@ -241,7 +247,10 @@ static bool is_valid(const struct fl_history *history, const struct fl_check_opt
         return schedule(history, &(struct lists){0}, options->consistency);
     if (options->model == FL_CHECK_SET || options->model == FL_CHECK_LOG)
         return is_valid_set(history, options->model == FL_CHECK_LOG);
-    return linearize(history, 0, &(struct registers){0});
+    json_t *tried = json_object();
+    bool valid = linearize(history, 0, &(struct registers){0}, tried);
+    json_decref(tried);
+    return valid;
 }
 
 static struct test_store random_store(struct fl_rng *rng, struct fl_check_options options,
@@ -263,17 +272,18 @@ static struct test_store random_store(struct fl_rng *rng, struct fl_check_option
 }
 
 /* Returns whether the history is valid. */
-static bool compare(const struct fl_history *history, const struct test_store *store, int round) {
+static bool compare(const struct fl_history *history, const struct fl_check_options *options,
+                    int round) {
 
     struct fl_check_result result;
     struct fl_error err = {0};
-    if (fl_check_history(history, &store->options, &result, &err) != 0)
+    if (fl_check_history(history, options, &result, &err) != 0)
         cr_assert_fail("%s", err.message);
-    bool valid = is_valid(history, &store->options);
+    bool valid = is_valid(history, options);
     enum fl_check_verdict expected = !valid              ? FL_CHECK_FINDING
                                      : history->ok_count ? FL_CHECK_PASS
                                                          : FL_CHECK_INCONCLUSIVE;
-    if (result.verdict != expected || (!valid && !store->defects)) {
+    if (result.verdict != expected) {
         struct fl_buffer text = {0};
         fl_history_write_edn(history, &text);
         fputs(text.data, stderr);
@@ -291,7 +301,9 @@ static void agree(struct fl_check_options options, size_t ops, int rounds) {
     for (int round = 0; round < rounds; round++) {
         struct test_store store = random_store(&rng, options, ops);
         struct fl_history history = test_store_history(&store, &rng);
-        valid += compare(&history, &store, round);
+        bool is_right = compare(&history, &options, round);
+        cr_assert(is_right || store.defects, "a correct store failed in round %d", round);
+        valid += is_right;
         fl_history_free(&history);
     }
     cr_expect(valid > rounds / 8 && rounds - valid > rounds / 8, "%d of %d were valid", valid,
@@ -304,6 +316,63 @@ Test(history_property, register) {
 
 Test(history_property, kv) {
     agree((struct fl_check_options){.model = FL_CHECK_KV}, 11, 10000);
+}
+
+/* One digit, or sometimes two if `joins`. */
+static json_t *noise(struct fl_rng *rng, size_t values, bool joins) {
+    json_int_t digit = fl_rng_between(rng, 1, values);
+    return json_integer(joins && fl_rng_one_in(rng, 2)
+                            ? 10 * digit + (json_int_t)fl_rng_between(rng, 1, values)
+                            : digit);
+}
+
+/* A store's histories are mostly settled before the search. These are not: they are noise over a
+ * few values, after a stock of unknown outcomes that has to be spent with care. */
+static struct fl_history tangled_history(struct fl_rng *rng, bool appends) {
+    enum { CLIENTS_MAX = 4 };
+    static const char *const functions[] = {"read", "read", "write", "cas", "append", "append"};
+    struct fl_history history = {0};
+    size_t unknown = fl_rng_between(rng, 1, appends ? 4 : 7),
+           ops = unknown + fl_rng_between(rng, 3, 9);
+    size_t clients = fl_rng_between(rng, 1, CLIENTS_MAX), values = fl_rng_between(rng, 2, 4);
+    size_t open[CLIENTS_MAX] = {0};
+    json_t *key = json_integer(0);
+    while (history.entries < 2 * ops) {
+        size_t *index = &open[fl_rng_below(rng, clients)];
+        if (*index > 0) {
+            const struct fl_op *op = &history.ops.items[*index - 1];
+            json_t *result = is(op, "read") ? noise(rng, values, appends) : NULL;
+            fl_history_complete(&history, *index - 1, *index <= unknown ? FL_OP_INFO : FL_OP_OK,
+                                result, NULL, 0);
+            json_decref(result);
+            *index = 0;
+        } else if (history.ops.count < ops) {
+            size_t first = history.ops.count < unknown ? 2 : 0;
+            struct fl_op op = {index - open, functions[fl_rng_between(rng, first, appends ? 5 : 3)],
+                               key, .value = NULL};
+            if (!is(&op, "read"))
+                op.value = noise(rng, values, false);
+            if (is(&op, "cas"))
+                op.value = json_pack("[oo]", noise(rng, values, appends), op.value);
+            *index = 1 + fl_history_invoke(&history, &op);
+            json_decref(op.value);
+        }
+    }
+    json_decref(key);
+    return history;
+}
+
+Test(history_property, tangled_registers_and_maps) {
+    enum { ROUNDS = 20000 };
+    struct fl_rng rng = fl_rng_from_seed(test_seed());
+    int valid = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct fl_check_options options = {.model = round % 2 ? FL_CHECK_KV : FL_CHECK_REGISTER};
+        struct fl_history history = tangled_history(&rng, options.model == FL_CHECK_KV);
+        valid += compare(&history, &options, round);
+        fl_history_free(&history);
+    }
+    cr_expect(valid > ROUNDS / 8 && ROUNDS - valid > ROUNDS / 8, "%d were valid", valid);
 }
 
 Test(history_property, set) {
