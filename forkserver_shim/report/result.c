@@ -1,10 +1,9 @@
 #include "report/result.h"
 
+#include "history/json.h"
 #include "sim/sim.h"
 
 #include <inttypes.h>
-#include <jansson.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void append_indented(struct fl_buffer *out, const char *text) {
@@ -119,8 +118,7 @@ void fl_report_json(const struct fl_run_result *result, struct fl_buffer *out) {
                   "trace_hash", json_sprintf("%016" PRIx64, result->trace_hash));
     set_counts(result, object);
     set_lists(result, object);
-    char *text = json_dumps(object, 0);
-    fl_buffer_printf(out, "%s\n", text);
-    free(text);
+    fl_json_dump(out, object, 0);
+    fl_buffer_printf(out, "\n");
     json_decref(object);
 }

@@ -27,15 +27,18 @@ static int read_history(struct fl_target *target, const struct fl_yaml *part,
     struct fl_oracles_section *section = &target->oracles;
     const struct fl_yaml *model = fl_yaml_get(part, "model");
     const struct fl_yaml *consistency = fl_yaml_get(part, "consistency");
-    const char *model_name = NULL, *consistency_name = NULL;
+    const char *model_name = NULL, *consistency_name = NULL, *initial = NULL;
     int64_t budget = 0;
     section->check_history = model || !target->workload.custom;
     section->history.model = target->workload.model;
-    if (read_part(part, FL_NAMES("model", "consistency", "budget"), &section->check_history, err) ||
+    if (read_part(part, FL_NAMES("model", "consistency", "initial", "budget"),
+                  &section->check_history, err) ||
         fl_yaml_text(model, &model_name, err) != 0 ||
         fl_yaml_text(consistency, &consistency_name, err) != 0 ||
+        fl_yaml_text(fl_yaml_get(part, "initial"), &initial, err) != 0 ||
         fl_yaml_int(fl_yaml_get(part, "budget"), 1, INT64_MAX, &budget, err) != 0)
         return -1;
+    section->history.initial = section->initial = json_string(initial);
     section->history.budget = (uint64_t)budget;
     if (model && fl_check_model_parse(model_name, &section->history.model, err) != 0)
         return fl_yaml_locate(model, err);
@@ -238,6 +241,7 @@ void fl_oracles_section_free(struct fl_target *target) {
     FL_EACH (invariant, &section->invariants) {
         fl_invariant_free(invariant);
     }
+    json_decref(section->initial);
     free(section->errors.items);
     free(section->allowed_exits.items);
     free(section->invariants.items);

@@ -57,6 +57,7 @@ struct fl_oracles_section {
     int64_t boot_within_ns;
     bool check_history;
     struct fl_check_options history;
+    json_t *initial; /* Owns that of `history`. */
     bool check_recovery;
     int64_t settle_ns, recover_within_ns;
     FL_VEC(struct fl_error_pattern) errors;
