@@ -83,12 +83,26 @@ static void add_member(struct connection *connection, raft_id id) {
     await_change(pending, error, RAFT_DUPLICATEID);
 }
 
+/* libraft would let the last voter go, and nobody could ever lead again. */
+static bool refused_as_last_voter(struct connection *connection, raft_id id) {
+    const struct raft_configuration *members = &server.raft.configuration;
+    for (unsigned i = 0; i < members->n; i++)
+        if (members->servers[i].role == RAFT_VOTER && members->servers[i].id != id)
+            return false;
+    connection_reply(connection, "fail last-voter");
+    return true;
+}
+
 static void remove_member(struct connection *connection, raft_id id) {
+    if (refused_as_last_voter(connection, id))
+        return;
     union pending *pending = new_pending(connection);
     await_change(pending, raft_remove(&server.raft, &pending->change, id, on_changed), RAFT_BADID);
 }
 
 static void assign_role(struct connection *connection, raft_id id, int role) {
+    if (role != RAFT_VOTER && refused_as_last_voter(connection, id))
+        return;
     union pending *pending = new_pending(connection);
     int error = raft_assign(&server.raft, &pending->change, id, role, on_changed);
     await_change(pending, error, RAFT_BADROLE);
