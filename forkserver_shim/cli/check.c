@@ -59,12 +59,10 @@ static void print_text(const struct fl_history *history, const struct fl_check_r
 static json_t *describe_findings(const struct fl_history *history,
                                  const struct fl_check_result *result) {
     json_t *findings = json_array();
-    for (size_t i = 0; i < result->findings.count; i++) {
-        const struct fl_check_finding *finding = &result->findings.items[i];
+    FL_EACH (finding, &result->findings) {
         json_t *lines = json_array();
-        for (size_t j = 0; j < finding->ops.count; j++)
-            json_array_append_new(
-                lines, json_integer(history->ops.items[finding->ops.items[j]].invoke_line));
+        FL_EACH (op, &finding->ops)
+            json_array_append_new(lines, json_integer(history->ops.items[*op].invoke_line));
         json_array_append_new(findings, json_pack("{ss ss so}", "signature", finding->signature,
                                                   "message", finding->message, "lines", lines));
     }

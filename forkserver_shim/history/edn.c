@@ -153,8 +153,9 @@ static json_t *read_map(struct fl_cursor *cursor, int depth, struct fl_error *er
         const json_t *key = json_array_get(items, i);
         /* With its quotes left in, a key within keys would double its escapes at each level. */
         char *text = json_is_string(key) ? NULL : json_dumps(key, JSON_ENCODE_ANY | JSON_COMPACT);
-        for (char *quote = text; quote && (quote = strpbrk(quote, "\"\\"));)
-            *quote = '\'';
+        for (size_t j = 0; text && text[j]; j++)
+            if (text[j] == '"' || text[j] == '\\')
+                text[j] = '\'';
         json_object_set_nocheck(map, text ? text : json_string_value(key),
                                 json_array_get(items, i + 1));
         free(text);

@@ -11,7 +11,7 @@ static json_t *field(const json_t *entry, const char *name) {
 }
 
 static bool is_text(const json_t *value, const char *text) {
-    return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
+    return json_is_string(value) && strcasecmp(json_string_value(value), text) == 0;
 }
 
 static int64_t time_of(const json_t *entry) {

@@ -73,8 +73,7 @@ static void hash_json(const json_t *value, uint64_t *hash) {
 
 uint64_t fl_history_hash(const struct fl_history *history) {
     uint64_t hash = 0;
-    for (size_t i = 0; i < history->ops.count; i++) {
-        const struct fl_op *op = &history->ops.items[i];
+    FL_EACH (op, &history->ops) {
         const uint64_t numbers[] = {op->process,     op->final,   op->invoke_ns, op->outcome,
                                     op->complete_ns, op->invoked, op->completed};
         hash_bytes((const char *)numbers, sizeof numbers, &hash);

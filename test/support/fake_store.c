@@ -1,5 +1,6 @@
 #include "test/support/fake_store.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -234,6 +235,7 @@ static void commit(struct world *world, struct request *request, const json_t *s
 }
 
 static void advance(struct world *world, struct request *request) {
+    assert(world->history.ops.items);
     const struct fl_op *op = &world->history.ops.items[request->op];
     if (!is(op, "txn")) {
         execute(world, request, op);

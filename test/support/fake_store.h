@@ -21,8 +21,8 @@ struct test_store {
     size_t values;       /* How many different ones are written. 0 makes each unique. */
     size_t ops_per_key;  /* Then the workload moves on to fresh keys. 0 for never. */
     size_t unknown_odds; /* One operation in this many times out. 0 for none. */
+    size_t defect_odds;  /* Each defect strikes once in this many chances. */
     unsigned defects;
-    size_t defect_odds; /* Each defect strikes once in this many chances. */
     bool final_reads;
 };
 

@@ -59,7 +59,8 @@ static struct outcome judge(const struct fl_check_options *options, const char *
 #define EXPECT(options, expected, text) cr_expect_str_eq(judge(&(options), text).summary, expected)
 
 Test(history_finding, registers) {
-    EXPECT(registers, "pass", READ("nil") OK("write", "1") OK("cas", "[1 2]") READ("\"2\""));
+    EXPECT(registers, "pass",
+           READ("nil") OK("write", "1") OK("cas", "[1 2]") READ("\"2\"") READ("2.0"));
     EXPECT(registers, "pass", OK("write", "1") OK("delete", "nil") READ("nil"));
     EXPECT(registers, "never-written@0", READ("\"\""));
     EXPECT(registers, "stale-read@2", OK("write", "1") OK("write", "2") READ("1"));

@@ -12,8 +12,8 @@
  *                                       ["r", key, null], ...]     replaced by [element, ...]
  *
  * Keys are independent except in `append`, where an element is appended to a key at most once.
- * Values are compared as text, so 4 and "4" are the same. Values that are written only once make
- * for the fastest checks and the sharpest findings. */
+ * Values are compared as text, so 4, 4.0 and "4" are the same. Values that are written only once
+ * make for the fastest checks and the sharpest findings. */
 #ifndef FL_ORACLE_HISTORY_CHECK_H
 #define FL_ORACLE_HISTORY_CHECK_H
 

@@ -114,6 +114,13 @@ static void append_integer(struct fl_buffer *text, json_int_t value) {
     fl_buffer_append(text, first, digits + sizeof digits - first);
 }
 
+/* Some languages write 4 as 4.0. */
+static bool is_whole(const json_t *value) {
+    double real = json_real_value(value);
+    return json_is_real(value) && real > -0x1p63 && real < 0x1p63 &&
+           real == (double)(json_int_t)real;
+}
+
 struct fl_span fl_judge_text(struct fl_judge *judge, const json_t *value) {
     if (!value || json_is_null(value))
         return (struct fl_span){"", 0};
@@ -125,6 +132,8 @@ struct fl_span fl_judge_text(struct fl_judge *judge, const json_t *value) {
         fl_buffer_append(text, json_string_value(value), json_string_length(value));
     else if (json_is_integer(value))
         append_integer(text, json_integer_value(value));
+    else if (is_whole(value))
+        append_integer(text, (json_int_t)json_real_value(value));
     else
         fl_json_dump(text, value, JSON_SORT_KEYS);
     return (struct fl_span){text->data, text->size};

@@ -74,6 +74,7 @@ static uint32_t open_list(struct loader *loader, uint32_t txn, const json_t *ste
         list->txn = txn;
         list->own_last = list->view_length = FL_NONE;
         list->own_count = 0;
+        list->updated = false;
     }
     return key;
 }
@@ -214,7 +215,7 @@ static void note_update(struct fl_txns *txns, struct fl_list *list, uint32_t *up
     list->broken |= *updater != list->txn;
 }
 
-static void load_read(struct loader *loader, uint32_t key, const json_t *found, bool updates) {
+static void load_read(struct loader *loader, uint32_t key, const json_t *found) {
     struct fl_txns *txns = &loader->txns;
     struct fl_list *list = &txns->lists.items[key];
     if (!resolve_elements(loader, key, found))
@@ -235,7 +236,7 @@ static void load_read(struct loader *loader, uint32_t key, const json_t *found, 
                            "was not its transaction's last append to it");
         else
             FL_PUSH(&list->views, (struct fl_list_view){list->txn, list->view_length});
-        if (updates)
+        if (list->updated)
             note_update(txns, list, last ? &last->updater : &list->updater);
     }
     extend_order(loader, list, found);
@@ -258,16 +259,16 @@ static void load_reads(struct loader *loader, uint32_t txn) {
     struct fl_txns *txns = &loader->txns;
     const json_t *steps = txns->judge->ops[txn].result, *step;
     size_t i;
-    json_array_foreach (steps, i, step)
-        if (kind_of(step) == STEP_APPEND)
-            txns->lists.items[open_list(loader, txn, step)].own_last = 0;
+    json_array_foreach (steps, i, step) {
+        uint32_t key = open_list(loader, txn, step);
+        txns->lists.items[key].updated |= kind_of(step) == STEP_APPEND;
+    }
     json_array_foreach (steps, i, step) {
         uint32_t key = open_list(loader, txn, step);
         if (kind_of(step) == STEP_APPEND)
             txns->lists.items[key].own_count++;
         else
-            load_read(loader, key, json_array_get(step, 2),
-                      txns->lists.items[key].own_last != FL_NONE);
+            load_read(loader, key, json_array_get(step, 2));
     }
 }
 

@@ -35,6 +35,7 @@ struct fl_list {
 
     /* Of the transaction that is being read. */
     uint32_t txn, own_last, own_count, view_length;
+    bool updated;
 };
 
 struct fl_txns {
