@@ -76,8 +76,8 @@ static void print_json(const struct fl_history *history, const struct fl_check_r
         "{ss ss? ss so ss? sI sI sI sI}", "verdict", verdicts[result->verdict].name, "signature",
         first ? first->signature : NULL, "message", message ? message : "", "findings",
         describe_findings(history, result), "undecided", result->undecided, "ops_ok",
-        (json_int_t)history->ok_count, "ops_fail", (json_int_t)count_outcome(history, FL_OP_FAIL),
-        "ops_info", (json_int_t)count_outcome(history, FL_OP_INFO), "steps",
+        (json_int_t)history->ok_count, "ops_failed", (json_int_t)count_outcome(history, FL_OP_FAIL),
+        "ops_unknown", (json_int_t)count_outcome(history, FL_OP_INFO), "steps",
         (json_int_t)result->steps);
     json_dumpf(report, stdout, JSON_COMPACT);
     putchar('\n');

@@ -116,7 +116,7 @@ static int read_maps(struct fl_entries *entries, const char *text, enum format f
         size_t line = cursor.line;
         json_t *map =
             format == FORMAT_JSON ? read_json(&cursor, end, err) : fl_edn_read(&cursor, err);
-        bool is_header = first && json_object_get(map, "format") && !json_object_get(map, "type");
+        bool is_header = first && json_object_get(map, "format") && !json_object_get(map, "f");
         if (!map || (is_header ? read_header(entries, map, line, &promised)
                                : fl_entries_add(entries, map, line)) != 0)
             return -1;

@@ -39,8 +39,9 @@ static json_t *make_entry(const struct fl_op *op, size_t index, bool invokes) {
 }
 
 void fl_history_write_json(const struct fl_history *history, struct fl_buffer *out) {
-    fl_buffer_printf(out, "{\"format\":\"%s\",\"version\":%d,\"entries\":%zu}\n", FL_HISTORY_FORMAT,
-                     FL_HISTORY_VERSION, history->entries);
+    fl_buffer_printf(out,
+                     "{\"type\":\"header\",\"format\":\"%s\",\"version\":%d,\"entries\":%zu}\n",
+                     FL_HISTORY_FORMAT, FL_HISTORY_VERSION, history->entries);
     size_t *owners = list_entries(history);
     for (size_t i = 0; i < history->entries; i++) {
         const struct fl_op *op = &history->ops.items[owners[i]];

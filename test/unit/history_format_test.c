@@ -36,7 +36,7 @@ Test(history_format, every_form_gives_the_same_history) {
         "{\"process\":3,\"type\":\"invoke\",\"f\":\"cas\",\"value\":[1,2]}\n"
         "{\"process\":3,\"type\":\"ok\",\"f\":\"cas\",\"value\":[1,2]}",
         "\xef\xbb\xbf[ {\"process\":3,\"type\":\"invoke\",\"f\":\"cas\",\"value\":[1,2]},\r\n\r\n"
-        "{\"process\":\"nemesis\",\"type\":\"info\"},{\"process\":3,\"type\":\"ok\",\"f\":\"cas\"}"
+        "{\"process\":\"nemesis\",\"type\":\"info\"},{\"process\":3,\"type\":\"OK\",\"f\":\"cas\"}"
         "]",
         "; a comment\n({:process 3, :type :invoke,\n :f :cas :value (1N +2)} #_{:dropped 1}\n"
         " {:process :nemesis :type :info :f :start :value [:isolated {\"n1\" #{\"n2\"}, [1] "
