@@ -42,10 +42,9 @@ struct test_probe test_probe_claiming(const char *claims, const char *schedule) 
     };
     cr_assert_str_neq(probe.outcome.verdict, "finding", "%s", probe.outcome.message);
     struct fl_buffer notes = {0};
-    size_t index = 0;
-    const json_t *note = NULL;
-    json_array_foreach (json_object_get(probe.outcome.json, "notes"), index, note)
-        fl_buffer_printf(&notes, "%s\n", test_json_text(note, "text"));
+    const json_t *list = json_object_get(probe.outcome.json, "notes");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        fl_buffer_printf(&notes, "%s\n", test_json_text(json_array_get(list, i), "text"));
     probe.notes = test_own(fl_buffer_take(&notes));
     read_lines(test_path("kept/events.txt"), &probe);
     return probe;
