@@ -129,11 +129,12 @@ static void write_file(const char *path, const void *bytes, size_t size) {
                  err.message);
 }
 
-/* Returns what is left of a file of zeroes, once the damage has also survived a power loss. */
-static const char *damage_zeroes(enum fl_damage damage, uint64_t seed, size_t *size) {
-    static const char zeroes[DAMAGED_SIZE];
+/* Returns what is left of a file of one bits, once the damage has also survived a power loss. */
+static const char *damage_ones(enum fl_damage damage, uint64_t seed, size_t *size) {
+    char ones[DAMAGED_SIZE];
+    memset(ones, 0xff, sizeof ones);
     LAB_OPEN();
-    write_file("/data/log/segment", zeroes, sizeof zeroes);
+    write_file("/data/log/segment", ones, sizeof ones);
     write_file("/data/log/empty", "", 0);
     write_file("/data/spared", "spared", 6);
     cr_expect_not(fl_sim_damage_file(lab.sim, 0, damage, "log/e*", seed));
@@ -152,14 +153,14 @@ Test(disk, a_bit_flip_changes_one_bit_that_the_seed_chooses) {
     size_t last = 0;
     for (uint64_t seed = test_seed(); seed < test_seed() + 5; seed++) {
         size_t size = 0;
-        const char *bytes = damage_zeroes(FL_DAMAGE_FLIP_BIT, seed, &size);
+        const char *bytes = damage_ones(FL_DAMAGE_FLIP_BIT, seed, &size);
         cr_assert_eq(size, DAMAGED_SIZE);
         int flipped = 0;
         for (size_t i = 0; i < size; i++)
-            flipped += __builtin_popcount((unsigned char)bytes[i]);
+            flipped += __builtin_popcount((unsigned char)~bytes[i]);
         cr_assert_eq(flipped, 1);
         size_t place = 0;
-        while (!bytes[place])
+        while ((unsigned char)bytes[place] == 0xff)
             place++;
         places += place != last;
         last = place;
@@ -170,7 +171,7 @@ Test(disk, a_bit_flip_changes_one_bit_that_the_seed_chooses) {
 Test(disk, a_truncation_shortens_the_file) {
     for (uint64_t seed = test_seed(); seed < test_seed() + 5; seed++) {
         size_t size = 0;
-        damage_zeroes(FL_DAMAGE_TRUNCATE, seed, &size);
+        damage_ones(FL_DAMAGE_TRUNCATE, seed, &size);
         cr_expect_lt(size, DAMAGED_SIZE);
     }
 }

@@ -37,6 +37,15 @@ Test(limits, a_machine_that_never_goes_idle) {
     expect_halt((struct fl_sim_limits){.busy_calls = 5000}, "yield", "idle");
 }
 
+Test(limits, the_busiest_machine_is_blamed_and_not_the_last_caller) {
+    for (int64_t limit = 2000; limit < 2200; limit += 23) {
+        LAB_OPEN(.machines = 2, .sim.limits.busy_calls = limit);
+        lab_start(0, "runaway nap");
+        lab_start(1, "runaway yield");
+        TEST_CONTAINS(lab_run_to_halt(), "n1");
+    }
+}
+
 Test(limits, a_thread_that_only_reads_the_clock) {
     expect_halt((struct fl_sim_limits){.busy_calls = 5000}, "clock", "idle");
 }

@@ -65,6 +65,10 @@ Test(power, mapped_writes_need_msync) {
     expect_safe_only_with_syncs("map");
 }
 
+Test(power, msync_follows_a_mapping_that_has_moved) {
+    expect_safe_only_with_syncs("remap");
+}
+
 Test(power, a_replacement_by_rename_needs_both_syncs) {
     expect_safe_only_with_syncs("rename");
     expect_needs_sync("rename", "folder");

@@ -86,6 +86,20 @@ static void map(int number) {
                sync_data ? MS_SYNC : MS_ASYNC));
 }
 
+/* Grows the file and its mapping, which moves, for each record. */
+static void remap(int number) {
+    static char *memory;
+    size_t start = number * RECORD;
+    if (number == 0) {
+        open_journal(0, 0);
+        memory = MUST(mmap(NULL, 1, READ_WRITE, MAP_SHARED, journal, 0));
+    }
+    MUST(ftruncate(journal, start + RECORD));
+    memory = MUST(mremap(memory, start ? start : 1, start + RECORD, MREMAP_MAYMOVE));
+    memcpy(memory + start, record, RECORD);
+    MUST(msync(memory, start + RECORD, sync_data ? MS_SYNC : MS_ASYNC));
+}
+
 static void write_file(const char *name) {
     int fd = create_file(name, "");
     write_record(fd, fsync);
@@ -132,9 +146,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*store)(int number);
-    } methods[] = {
-        {"append", append}, {"preallocate", preallocate}, {"dsync", dsync},   {"aio", aio},
-        {"map", map},       {"rename", replace},          {"files", add_file}};
+    } methods[] = {{"append", append},  {"preallocate", preallocate},
+                   {"dsync", dsync},    {"aio", aio},
+                   {"map", map},        {"remap", remap},
+                   {"rename", replace}, {"files", add_file}};
     if (argc == 1)
         return dprintf(1, "intact %d\n", count_intact()) < 0;
 

@@ -46,7 +46,14 @@ int main(void) {
     FAILS(perform(IOCB_CMD_PWRITE, open("file", O_RDONLY), "abc", 3, 0), EBADF);
     struct io_event event;
     EQUALS(syscall(SYS_io_getevents, context, 1, 1, &event, &(struct timespec){0, MS}), 0);
+
+    struct iocb last = {.aio_lio_opcode = IOCB_CMD_PWRITE,
+                        .aio_fildes = fd,
+                        .aio_buf = (uintptr_t) "A",
+                        .aio_nbytes = 1};
+    EQUALS(submit(&last), 1);
     EQUALS(syscall(SYS_io_destroy, context), 0);
+    SAME_TEXT(contents("file"), "Abcdef");
     FAILS(syscall(SYS_io_destroy, context), EINVAL);
     return done();
 }
