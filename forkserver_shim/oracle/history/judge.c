@@ -54,8 +54,9 @@ const char *fl_name(struct fl_judge *judge, const char *format, ...) {
     return name;
 }
 
+/* Only short lists have repeats, and a cycle can be very long. */
 static bool is_listed(const struct fl_check_finding *finding, size_t op) {
-    for (size_t i = 0; i < finding->ops.count; i++)
+    for (size_t i = 0; i < FL_MIN(finding->ops.count, LINES_MAX); i++)
         if (finding->ops.items[i] == op)
             return true;
     return false;

@@ -268,6 +268,7 @@ static void try_due(struct search *search, uint32_t choice) {
     bool may_omit = (search->words.items[frame->open] & OPTIONAL) && !frame->owing;
     bool omits_first =
         may_omit && !is_awaited(search, frame, value_after(search, access, frame->value));
+    search->reg->judge->steps += may_omit ? frame->open_count : 0;
     bool omits = (choice == 0) == omits_first;
     if (omits && may_omit)
         omit_due(search);
