@@ -83,7 +83,7 @@ struct fl_job_spec {
     const char *const *env;  /* KEY=VALUE, ends with NULL. May be NULL. Laid over a fixed PATH,
                               * HOME, LANG, TZ and the switches that replay needs. */
     const char *cwd;         /* NULL means FL_SIM_DISK. */
-    bool input;              /* Standard input comes from fl_sim_job_input, not /dev/null. */
+    bool input;              /* Standard input comes from fl_sim_job_input, or else is empty. */
 };
 
 /* Starts a job, and powers the machine on if need be. Returns the job's number, which is never

@@ -1,0 +1,251 @@
+#include "sim/core/scheduler.h"
+
+#include "sim/proc/process.h"
+#include "sim/syscalls/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CALL_NS = 1000,
+    /* Each so many calls without blocking add CALL_NS to a thread's calls, so that a polling loop
+     * reaches its deadline in few of them. A yield counts as many. */
+    STREAK_CALLS = 256,
+    YIELD_CALLS = 64,
+    CALL_NS_MAX = 250000,
+    HOST_ONLY_STREAK_MAX = 20000, /* Beyond this it is a polling loop, and time must pass. */
+    CLOCK_READS_PER_STOP = 200,
+    TURN_CALLS = 64,
+    PREEMPTION_ODDS = 16,
+    TSC_PER_NS = 2,
+};
+
+static const char limits_hint[] = "if this is healthy for the system, raise the target's limits";
+
+void fl_thread_wake(struct fl_thread *thread) {
+    struct fl_machine *machine = thread->process->machine;
+    if (thread->runnable || thread->ended)
+        return;
+    thread->runnable = true;
+    FL_PUSH(&machine->runnable, thread);
+    if (!machine->in_line) {
+        machine->in_line = true;
+        FL_PUSH(&machine->sim->line, machine);
+    }
+}
+
+void fl_thread_unschedule(struct fl_thread *thread) {
+    struct fl_machine *machine = thread->process->machine;
+    if (thread->runnable)
+        FL_FORGET(&machine->runnable, thread);
+    thread->runnable = false;
+    if (machine->sim->thread == thread)
+        machine->sim->thread = NULL;
+}
+
+void fl_collect_garbage(struct fl_sim *sim) {
+    while (sim->garbage.count > 0)
+        free(sim->garbage.items[--sim->garbage.count]);
+}
+
+static void end_turn(struct fl_sim *sim) {
+    sim->running->in_line = sim->running->runnable.count > 0;
+    if (sim->running->in_line)
+        FL_PUSH(&sim->line, sim->running);
+    sim->running = NULL;
+    sim->thread = NULL;
+}
+
+static struct fl_thread *choose_thread(struct fl_sim *sim) {
+    while (sim->running || sim->line.count > 0) {
+        if (!sim->running) {
+            sim->running = sim->line.items[0];
+            sim->turn_calls = 0;
+            FL_REMOVE(&sim->line, 0);
+        }
+        struct fl_machine *machine = sim->running;
+        size_t count = machine->runnable.count;
+        if (count == 0 || sim->turn_calls >= TURN_CALLS) {
+            end_turn(sim);
+            continue;
+        }
+        if (!sim->thread) {
+            size_t pick = count > 1 ? fl_rng_below(&machine->random[FL_SIM_THREADS], count) : 0;
+            sim->thread = machine->runnable.items[pick];
+        }
+        if (!sim->thread->process->stopped && !sim->thread->process->job->paused)
+            return sim->thread;
+        fl_thread_unschedule(sim->thread);
+    }
+    return NULL;
+}
+
+static void spend(struct fl_thread *thread, int64_t ns) {
+    thread->process->machine->sim->agenda.now += ns;
+    thread->process->cpu_ns += ns;
+    thread->cpu_ns += ns;
+}
+
+/* Passes time for a finished call, and perhaps hands the CPU to another thread. */
+static void charge(struct fl_thread *thread) {
+    const struct fl_call *call = &thread->call;
+    if (call->host_only && ++thread->host_only_streak < HOST_ONLY_STREAK_MAX)
+        return;
+    thread->streak += call->yields ? YIELD_CALLS : 1;
+    spend(thread, FL_MIN(CALL_NS * (1 + thread->streak / STREAK_CALLS), CALL_NS_MAX));
+    call->sim->turn_calls++;
+    struct fl_machine *machine = call->machine;
+    if (machine->runnable.count > 1 &&
+        (call->yields || fl_rng_one_in(&machine->random[FL_SIM_THREADS], PREEMPTION_ODDS)))
+        call->sim->thread = NULL;
+}
+
+static void continue_call(struct fl_thread *thread) {
+    struct fl_call *call = &thread->call;
+    fl_call_stop_waiting(thread);
+    fl_call_release(thread, false);
+    long result = fl_syscall_dispatch(call);
+    if (thread->ended)
+        return;
+    if (result == FL_BLOCKED) {
+        call->resumed = true;
+        thread->streak = thread->host_only_streak = 0;
+        fl_thread_unschedule(thread);
+        return;
+    }
+    fl_call_stop_waiting(thread);
+    fl_call_release(thread, true);
+    thread->in_call = false;
+    thread->restart = result == FL_RESTART;
+    if (result != FL_NO_RESULT)
+        thread->cpu.regs.rax = (uint64_t)(thread->restart ? -EINTR : result);
+    charge(thread);
+}
+
+static void begin_call(struct fl_thread *thread) {
+    const struct user_regs_struct *regs = &thread->cpu.regs;
+    struct fl_machine *machine = thread->process->machine;
+    thread->call = (struct fl_call){
+        .sim = machine->sim,
+        .machine = machine,
+        .process = thread->process,
+        .thread = thread,
+        .number = (long)regs->orig_rax,
+        .arg = {regs->rdi, regs->rsi, regs->rdx, regs->r10, regs->r8, regs->r9},
+    };
+    thread->in_call = true;
+    continue_call(thread);
+}
+
+/* Answers rdtsc and rdtscp, which the host was told to trap, from the machine's clock. */
+static bool emulate_timestamp(struct fl_thread *thread, const siginfo_t *fault) {
+    struct user_regs_struct *regs = &thread->cpu.regs;
+    uint8_t code[3];
+    if (fault->si_signo != SIGSEGV || fault->si_code != SI_KERNEL ||
+        fl_tracee_read(thread->process->space->tracee, regs->rip, code, sizeof code) != 0)
+        return false;
+    bool with_cpu = memcmp(code, "\x0f\x01\xf9", 3) == 0;
+    if (!with_cpu && memcmp(code, "\x0f\x31", 2) != 0)
+        return false;
+    spend(thread, CALL_NS);
+    uint64_t ticks =
+        (uint64_t)fl_clock_read(&thread->process->machine->clock, FL_MONOTONIC) * TSC_PER_NS;
+    regs->rax = (uint32_t)ticks;
+    regs->rdx = ticks >> 32;
+    if (with_cpu)
+        regs->rcx = 0;
+    regs->rip += with_cpu ? 3 : 2;
+    return true;
+}
+
+static enum fl_stop run_to_stop(struct fl_thread *thread, siginfo_t *fault) {
+    struct fl_machine *machine = thread->process->machine;
+    struct fl_clock_slot *slot = machine->sim->host.stub.clock;
+    *slot = (struct fl_clock_slot){fl_clock_read(&machine->clock, FL_MONOTONIC),
+                                   machine->clock.calendar_offset, CLOCK_READS_PER_STOP};
+    enum fl_stop stop = fl_tracee_run(thread->process->space->tracee, &thread->cpu, fault);
+    int64_t left = FL_MIN(FL_MAX(slot->reads_left, 0), CLOCK_READS_PER_STOP);
+    /* Doubled, so that even the slowest clock has caught up with what the thread saw. */
+    spend(thread, (CLOCK_READS_PER_STOP - left) * FL_CLOCK_READ_NS * 2);
+    return stop;
+}
+
+static void count_call(const struct fl_process *process) {
+    struct fl_sim *sim = process->machine->sim;
+    if (++sim->busy_calls > sim->options.limits.busy_calls)
+        fl_halt(process->machine, limits_hint,
+                "%s never goes idle: %" PRId64 " syscalls passed without a pause", process->program,
+                sim->options.limits.busy_calls);
+    if (++sim->calls > sim->options.limits.calls)
+        fl_halt(process->machine, limits_hint,
+                "%s made the last of the %" PRId64 " syscalls that a run may have",
+                process->program, sim->options.limits.calls);
+}
+
+static void step(struct fl_thread *thread) {
+    if (thread->in_call) {
+        continue_call(thread);
+        return;
+    }
+    struct fl_process *process = thread->process;
+    fl_signal_deliver(thread);
+    if (thread->ended || process->stopped)
+        return;
+    siginfo_t fault;
+    switch (run_to_stop(thread, &fault)) {
+    case FL_STOP_SYSCALL:
+        count_call(process);
+        begin_call(thread);
+        break;
+    case FL_STOP_FAULT:
+        count_call(process);
+        process->machine->sim->turn_calls++;
+        if (!emulate_timestamp(thread, &fault))
+            fl_signal_fault(thread, &fault);
+        break;
+    case FL_STOP_SPIN:
+        fl_halt(process->machine, limits_hint,
+                "a thread of %s spun for %" PRId64 " ms of CPU time without a syscall",
+                process->program, process->machine->sim->options.limits.spin_ms);
+        break;
+    case FL_STOP_LOST:
+        fl_halt(process->machine, "see whether the host ran out of memory", "the host killed %s",
+                process->program);
+        break;
+    }
+}
+
+static enum fl_sim_status run_until(struct fl_sim *sim, int64_t until) {
+    struct fl_agenda *agenda = &sim->agenda;
+    while (!sim->halted && !sim->stop_requested) {
+        fl_collect_garbage(sim);
+        if (fl_agenda_fire(agenda, FL_MIN(agenda->now, until)))
+            continue;
+        if (agenda->now >= until)
+            return FL_SIM_REACHED;
+        struct fl_thread *thread = choose_thread(sim);
+        if (thread) {
+            step(thread);
+            continue;
+        }
+        sim->busy_calls = 0;
+        if (!fl_agenda_fire(agenda, until))
+            agenda->now = until;
+    }
+    sim->stop_requested = false;
+    return sim->halted ? FL_SIM_HALTED : FL_SIM_STOPPED;
+}
+
+enum fl_sim_status fl_sim_run(struct fl_sim *sim, int64_t until, struct fl_error *err) {
+    fl_host_watch(&sim->host, true);
+    enum fl_sim_status status = run_until(sim, FL_MIN(until, FL_NEVER - 1));
+    fl_host_watch(&sim->host, false);
+    if (status == FL_SIM_HALTED)
+        *err = sim->halt_reason;
+    return status;
+}
+
+void fl_sim_stop(struct fl_sim *sim) {
+    sim->stop_requested = true;
+}

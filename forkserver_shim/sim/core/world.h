@@ -1,0 +1,70 @@
+/* world.h: the state of a simulation and its machines, shared by the modules under sim/. */
+#ifndef FL_SIM_CORE_WORLD_H
+#define FL_SIM_CORE_WORLD_H
+
+#include "proto/base/rng.h"
+#include "sim/core/clock.h"
+#include "sim/fs/filesystem.h"
+#include "sim/host/host.h"
+#include "sim/net/network.h"
+#include "sim/sim.h"
+
+/* Every program runs as this user and group. */
+enum { FL_USER = 1000 };
+/* The most bytes that one step of a read or write moves. */
+enum { FL_CHUNK_BYTES = 256 << 10 };
+
+struct fl_machine {
+    struct fl_sim *sim;
+    int index;
+    int side; /* The machine whose links it uses: itself, or the one that it is beside. */
+    char *name;
+    bool on;
+    unsigned reboots;
+    struct fl_clock clock;
+    struct fl_rng random[FL_SIM_PURPOSES];
+    struct fl_filesystem fs;
+
+    FL_VEC(struct fl_process *) processes; /* With those that await their parent's wait. */
+    int last_pid;
+    int64_t thread_count, output_bytes;
+    FL_VEC(struct fl_thread *) runnable;
+    bool in_line; /* In the simulation's `line`, or running. */
+    FL_VEC(struct fl_thread *) futex_waiters;
+
+    FL_VEC(struct fl_socket *) sockets;
+    uint16_t last_port;
+};
+
+struct fl_exposure {
+    char *host_path, *guest_path;
+};
+
+struct fl_sim {
+    struct fl_sim_options options;
+    struct fl_host host;
+    struct fl_agenda agenda;
+    struct fl_network network;
+    FL_VEC(struct fl_machine *) machines;
+    FL_VEC(struct fl_job *) jobs;
+    FL_VEC(struct fl_exposure) exposures;
+    FL_VEC(char *) unmodelled;
+
+    FL_VEC(struct fl_machine *) line; /* Machines that wait for the CPU, first come first. */
+    struct fl_machine *running;
+    struct fl_thread *thread; /* Of `running`; NULL when another is to be chosen. */
+    int turn_calls;
+    int64_t calls, busy_calls;
+    FL_VEC(void *) garbage; /* Freed between steps, when no handler points into it. */
+
+    bool stop_requested, halted;
+    struct fl_error halt_reason;
+    char *chunk; /* FL_CHUNK_BYTES of scratch space. */
+};
+
+/* Ends the simulation for good. The message follows the machine's name; the first one stands. */
+void fl_halt(struct fl_machine *machine, const char *hint, const char *format, ...) FL_PRINTF(3);
+/* Tells the observer, once for each name. Returns `-error`. */
+long fl_unmodelled(struct fl_machine *machine, int error, const char *format, ...) FL_PRINTF(3);
+
+#endif

@@ -1,0 +1,33 @@
+/* disk.h: changes to files as programs make them: with the volume's limits, the disk's time and
+ * faults, and reports to the observer. Functions return 0 or a negated errno unless they say. */
+#ifndef FL_SIM_FS_DISK_H
+#define FL_SIM_FS_DISK_H
+
+#include "sim/fs/path.h"
+
+/* Does nothing for an inode off the disk. */
+void fl_disk_report(const struct fl_inode *inode, enum fl_sim_disk_action action, int error);
+
+/* How long the disk takes for a write, or with `flush` for a sync. */
+int64_t fl_disk_latency(struct fl_machine *machine, bool flush);
+
+/* These two may block, and use the call's `stage` and deadline. A call may do the first and then
+ * the second. The first waits until a slow or stalled disk would take a write. */
+long fl_disk_await_write(struct fl_call *call, const struct fl_inode *inode);
+/* A NULL inode means the whole disk. A negative `end` means the whole inode. */
+long fl_disk_sync(struct fl_call *call, struct fl_inode *inode, int64_t start, int64_t end);
+/* The end of a sync, for one that has spent its time elsewhere. */
+int fl_disk_finish_sync(struct fl_inode *inode);
+
+/* Returns how many bytes it wrote, which is fewer when the volume fills. */
+long fl_disk_write(struct fl_inode *inode, int64_t offset, const void *bytes, size_t size);
+int fl_disk_resize(struct fl_inode *inode, int64_t size);
+/* Allocates the first `size` bytes. */
+int fl_disk_allocate(struct fl_inode *inode, int64_t size);
+
+/* Whether a name can be added to, or taken from, the path's folder. */
+int fl_disk_may_rename_in(const struct fl_path *path);
+/* Gives `inode`, or with NULL a new one of that mode, the path's name, which must be free. */
+int fl_disk_link(struct fl_path *path, struct fl_inode *inode, unsigned mode);
+
+#endif

@@ -1,0 +1,158 @@
+#include "sim/fs/filesystem.h"
+
+#include "sim/fs/durability.h"
+#include "sim/fs/host_files.h"
+#include "sim/fs/path.h"
+#include "sim/fs/procfs.h"
+#include "sim/io/devices.h"
+#include "sim/machine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define PRIVATE_BYTES (INT64_C(512) << 20)
+
+static const char *const private_folders[] = {"/tmp", "/var/tmp", "/run", "/dev/shm"};
+
+static struct fl_inode *add(struct fl_inode *folder, const char *name, unsigned mode,
+                            bool writable) {
+    struct fl_inode *inode =
+        fl_inode_create(folder->machine, mode, writable ? folder->volume : NULL);
+    fl_folder_link(folder, name, inode);
+    fl_durability_record(inode, NULL, NULL, folder, name);
+    fl_durability_sync(folder);
+    return inode;
+}
+
+struct fl_inode *fl_filesystem_place(struct fl_machine *machine, const char *path, unsigned mode,
+                                     bool writable) {
+    char *rest = fl_strdup(path);
+    char *name = rest;
+    struct fl_inode *folder = machine->fs.root;
+    for (char *slash; folder && (slash = strchr(name, '/')); name = slash + 1) {
+        *slash = '\0';
+        if (!*name)
+            continue;
+        struct fl_path found;
+        if (fl_path_walk(folder, NULL, name, FL_PATH_FOLLOW, &found) != 0 || !found.inode)
+            folder = add(folder, name, S_IFDIR | 0755, writable);
+        else
+            folder = S_ISDIR(found.inode->mode) ? found.inode : NULL;
+    }
+    struct fl_inode *inode = folder && *name ? add(folder, name, mode, writable) : NULL;
+    free(rest);
+    return inode;
+}
+
+struct fl_inode *fl_filesystem_place_text(struct fl_machine *machine, const char *path,
+                                          unsigned mode, const char *text) {
+    struct fl_inode *inode = fl_filesystem_place(machine, path, mode, false);
+    if (inode)
+        fl_content_write(&inode->content, 0, text, strlen(text));
+    return inode;
+}
+
+static struct fl_inode *mount(struct fl_machine *machine, const char *path, unsigned mode,
+                              struct fl_volume *volume) {
+    struct fl_inode *root = fl_filesystem_place(machine, path, S_IFDIR | mode, false);
+    root->volume = volume;
+    return root;
+}
+
+static void place_hosts(struct fl_machine *machine) {
+    struct fl_buffer hosts = {0};
+    fl_buffer_printf(&hosts, "127.0.0.1 localhost\n::1 ip6-localhost ip6-loopback\n");
+    FL_EACH (other, &machine->sim->machines) {
+        char address[FL_SIM_ADDRESS_SIZE];
+        fl_sim_address((*other)->index, false, address);
+        fl_buffer_printf(&hosts, "%s %s\n", address, (*other)->name);
+        fl_sim_address((*other)->index, true, address);
+        fl_buffer_printf(&hosts, "%s %s.ipv6\n", address, (*other)->name);
+    }
+    fl_filesystem_place_text(machine, "/etc/hosts", S_IFREG | 0644, hosts.data);
+    fl_buffer_free(&hosts);
+}
+
+/* The files through which the host's own identity would show. */
+static void place_identity(struct fl_machine *machine) {
+    char *hostname = fl_format("%s\n", machine->name);
+    char *id = fl_format("%032x\n", machine->index + 1);
+    const char *const files[][2] = {
+        {"/etc/hostname", hostname},
+        {"/etc/machine-id", id},
+        {"/etc/host.conf", "multi on\n"},
+        {"/etc/resolv.conf", "nameserver 127.0.0.1\n"},
+        {"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"},
+        {"/etc/passwd", "root:x:0:0::/root:/bin/sh\nfaultline:x:1000:1000::/tmp:/bin/sh\n"},
+        {"/etc/group", "root:x:0:\nfaultline:x:1000:\n"},
+        {"/etc/timezone", "Etc/UTC\n"},
+    };
+    for (size_t i = 0; i < FL_COUNT(files); i++)
+        fl_filesystem_place_text(machine, files[i][0], S_IFREG | 0644, files[i][1]);
+    fl_filesystem_place_text(machine, "/etc/localtime", S_IFLNK | 0777, "/usr/share/zoneinfo/UTC");
+    place_hosts(machine);
+    free(hostname);
+    free(id);
+}
+
+static void expose(struct fl_machine *machine, const struct fl_exposure *exposure) {
+    struct fl_path found;
+    bool visible =
+        fl_path_walk(machine->fs.root, NULL, exposure->guest_path, FL_PATH_FOLLOW, &found) == 0 &&
+        found.inode && found.inode->host_path &&
+        strcmp(found.inode->host_path, exposure->host_path) == 0;
+    struct fl_inode *inode =
+        visible ? NULL : fl_filesystem_place(machine, exposure->guest_path, S_IFDIR, false);
+    if (!inode)
+        return;
+    fl_host_inode_bind(inode, exposure->host_path);
+    inode->moved = strcmp(exposure->host_path, exposure->guest_path) != 0;
+}
+
+void fl_filesystem_create(struct fl_machine *machine) {
+    struct fl_filesystem *fs = &machine->fs;
+    fs->root = fl_inode_create(machine, S_IFDIR, NULL);
+    fs->root->parent = fs->root;
+    fs->root->links = 1;
+    fl_host_inode_bind(fs->root, "/");
+    fl_devices_place(machine);
+    fl_procfs_place(machine);
+    place_identity(machine);
+    fs->memory.capacity = PRIVATE_BYTES;
+    for (size_t i = 0; i < FL_COUNT(private_folders); i++)
+        mount(machine, private_folders[i], 01777, &fs->memory);
+    fs->disk_root = mount(machine, FL_SIM_DISK, 0700, &fs->disk);
+    FL_EACH (exposure, &machine->sim->exposures)
+        expose(machine, exposure);
+}
+
+void fl_filesystem_clear_private(struct fl_filesystem *fs) {
+    FL_EACH (inode, &fs->inodes) {
+        if ((*inode)->volume == &fs->memory)
+            fl_folder_clear(*inode);
+    }
+}
+
+void fl_filesystem_destroy(struct fl_filesystem *fs) {
+    fl_durability_drop_journal(fs);
+    FL_EACH (inode, &fs->inodes)
+        fl_inode_free(*inode);
+    free(fs->inodes.items);
+    free(fs->journal.items);
+    free(fs->faults_changed.list.items);
+}
+
+int fl_sim_write_file(struct fl_sim *sim, int machine, const char *path, const void *bytes,
+                      size_t size, unsigned mode, struct fl_error *err) {
+    struct fl_inode *inode = NULL;
+    if (path[0] == '/')
+        inode = fl_filesystem_place(fl_machine_at(sim, machine), path, S_IFREG | mode, true);
+    if (!inode) {
+        fl_error_set(err, "cannot create '%s'", path);
+        return fl_error_hint(err, "give an absolute path that leads through folders only");
+    }
+    fl_inode_reserve(inode, (int64_t)size);
+    fl_inode_write(inode, 0, bytes, size);
+    fl_durability_sync(inode);
+    return 0;
+}

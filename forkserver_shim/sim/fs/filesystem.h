@@ -1,0 +1,45 @@
+/* filesystem.h: one machine's tree of files: the host's, overlaid with the machine's own. */
+#ifndef FL_SIM_FS_FILESYSTEM_H
+#define FL_SIM_FS_FILESYSTEM_H
+
+#include "sim/core/watchers.h"
+#include "sim/faults.h"
+
+struct fl_machine;
+
+/* Writable space. */
+struct fl_volume {
+    int64_t capacity, used;
+};
+
+/* A change of names that is not durable yet. Either side may have no folder. */
+struct fl_name_change {
+    struct fl_inode *inode;
+    struct fl_inode *from_folder, *to_folder;
+    char *from_name, *to_name;
+};
+
+struct fl_filesystem {
+    struct fl_inode *root, *disk_root;
+    struct fl_volume disk, memory;
+    FL_VEC(struct fl_inode *) inodes; /* All that there ever were, in order of their numbers. */
+    FL_VEC(struct fl_name_change) journal;
+    struct fl_disk_faults faults;
+    struct fl_watchers faults_changed;
+};
+
+void fl_filesystem_create(struct fl_machine *machine);
+void fl_filesystem_destroy(struct fl_filesystem *fs);
+/* Empties /tmp and its kin, as a reboot does. */
+void fl_filesystem_clear_private(struct fl_filesystem *fs);
+
+/* For laying out files that no program made: creates the missing folders of an absolute path, and
+ * puts a new inode there in place of any other. It is on its folder's volume if `writable`.
+ * Returns NULL if a file is in the way. */
+struct fl_inode *fl_filesystem_place(struct fl_machine *machine, const char *path, unsigned mode,
+                                     bool writable);
+/* The same for a read-only file with that text, or with S_IFLNK a link to it. */
+struct fl_inode *fl_filesystem_place_text(struct fl_machine *machine, const char *path,
+                                          unsigned mode, const char *text);
+
+#endif

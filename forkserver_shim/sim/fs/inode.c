@@ -1,0 +1,161 @@
+#include "sim/fs/inode.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+enum { MEMORY_DEVICE_MAJOR = 1 };
+
+struct fl_inode *fl_inode_create(struct fl_machine *machine, unsigned mode,
+                                 struct fl_volume *volume) {
+    struct fl_inode *inode = fl_alloc(sizeof *inode);
+    inode->machine = machine;
+    inode->mode = mode;
+    inode->volume = volume;
+    inode->number = machine->fs.inodes.count + 2;
+    fl_inode_touch(inode);
+    inode->accessed = inode->modified;
+    FL_PUSH(&machine->fs.inodes, inode);
+    return inode;
+}
+
+static void free_entries(struct fl_entries *entries) {
+    FL_EACH (entry, &entries->list)
+        free(entry->name);
+    free(entries->list.items);
+}
+
+void fl_inode_free(struct fl_inode *inode) {
+    fl_content_free(&inode->content);
+    fl_content_free(&inode->durable);
+    free_entries(&inode->entries);
+    free_entries(&inode->durable_entries);
+    free(inode->locks.items);
+    free(inode->lock_watchers.list.items);
+    free(inode->host_path);
+    free(inode->name);
+    free(inode);
+}
+
+void fl_inode_pin(struct fl_inode *inode) {
+    inode->pins++;
+}
+
+void fl_inode_unpin(struct fl_inode *inode) {
+    if (--inode->pins > 0)
+        return;
+    fl_content_free(&inode->content);
+    fl_content_free(&inode->durable);
+}
+
+static int64_t whole_blocks(int64_t size) {
+    return (size + FL_BLOCK_SIZE - 1) / FL_BLOCK_SIZE * FL_BLOCK_SIZE;
+}
+
+static void set_allocation(struct fl_inode *inode, int64_t allocated) {
+    if (inode->volume)
+        inode->volume->used += allocated - inode->allocated;
+    inode->allocated = allocated;
+}
+
+void fl_inode_settle(struct fl_inode *inode) {
+    if (inode->links == 0 && inode->opens == 0)
+        set_allocation(inode, 0);
+}
+
+bool fl_inode_on_disk(const struct fl_inode *inode) {
+    return inode && inode->volume == &inode->machine->fs.disk;
+}
+
+static nlink_t count_links(const struct fl_inode *inode) {
+    /* 1 is how a file system says that it does not count a folder's links. */
+    return S_ISDIR(inode->mode) ? inode->links > 0 : (nlink_t)inode->links;
+}
+
+void fl_inode_stat(const struct fl_inode *inode, struct stat *status) {
+    memset(status, 0, sizeof *status);
+    status->st_dev = makedev(8, fl_inode_on_disk(inode) ? 16 : inode->volume ? 32 : 0);
+    status->st_ino = inode->number;
+    status->st_mode = inode->mode;
+    status->st_nlink = count_links(inode);
+    status->st_uid = status->st_gid = inode->volume || inode->pid ? FL_USER : 0;
+    if (S_ISCHR(inode->mode))
+        status->st_rdev = makedev(MEMORY_DEVICE_MAJOR, inode->index);
+    status->st_size = inode->host_path ? inode->host_size : inode->content.size;
+    if (S_ISDIR(inode->mode))
+        status->st_size = FL_BLOCK_SIZE;
+    status->st_blksize = FL_BLOCK_SIZE;
+    status->st_blocks = (inode->volume ? inode->allocated : whole_blocks(status->st_size)) / 512;
+    status->st_atim = fl_timespec_from_ns(inode->accessed);
+    status->st_mtim = fl_timespec_from_ns(inode->modified);
+    status->st_ctim = fl_timespec_from_ns(inode->changed);
+}
+
+int fl_inode_permits(const struct fl_inode *inode, int wanted) {
+    if ((wanted & W_OK) && !inode->volume && !S_ISCHR(inode->mode))
+        return -EROFS;
+    return (inode->mode >> 6 & (unsigned)wanted) == (unsigned)wanted ? 0 : -EACCES;
+}
+
+void fl_inode_touch(struct fl_inode *inode) {
+    inode->modified = inode->changed = fl_clock_read(&inode->machine->clock, FL_CALENDAR);
+}
+
+void fl_inode_path(const struct fl_inode *inode, char path[PATH_MAX]) {
+    char *start = path + PATH_MAX - 1;
+    *start = '\0';
+    for (; inode && inode != inode->machine->fs.root; inode = inode->parent) {
+        const char *name = inode->name ? inode->name : inode->host_path ? inode->host_path + 1 : "";
+        size_t length = strlen(name);
+        if (length + 1 > (size_t)(start - path))
+            break;
+        start = memcpy(start - length, name, length);
+        *--start = '/';
+    }
+    if (!*start)
+        *--start = '/';
+    memmove(path, start, strlen(start) + 1);
+}
+
+int fl_inode_host_path(struct fl_inode *inode, char path[PATH_MAX]) {
+    if (inode->host_path) {
+        snprintf(path, PATH_MAX, "%s", inode->host_path);
+        return 0;
+    }
+    int fd = fl_content_share(&inode->content);
+    snprintf(path, PATH_MAX, "/proc/%d/fd/%d", getpid(), fd);
+    return FL_MIN(fd, 0);
+}
+
+void fl_inode_text(const struct fl_inode *inode, const struct fl_process *reader,
+                   struct fl_buffer *text) {
+    fl_buffer_append(text, inode->content.bytes, inode->content.stored);
+    if (inode->generate && reader)
+        inode->generate(inode, reader, text);
+}
+
+int64_t fl_inode_shortfall(const struct fl_inode *inode, int64_t size) {
+    return FL_MAX(whole_blocks(size) - inode->allocated, 0);
+}
+
+void fl_inode_reserve(struct fl_inode *inode, int64_t size) {
+    set_allocation(inode, inode->allocated + fl_inode_shortfall(inode, size));
+}
+
+void fl_inode_write(struct fl_inode *inode, int64_t offset, const void *bytes, size_t size) {
+    bool clean = inode->dirty_start >= inode->dirty_end;
+    inode->dirty_start = clean ? offset : FL_MIN(inode->dirty_start, offset);
+    inode->dirty_end = FL_MAX(inode->dirty_end, offset + (int64_t)size);
+    fl_content_write(&inode->content, offset, bytes, size);
+    fl_inode_touch(inode);
+}
+
+void fl_inode_resize(struct fl_inode *inode, int64_t size) {
+    inode->shortest = FL_MIN(inode->shortest, size);
+    set_allocation(inode, FL_MIN(inode->allocated, whole_blocks(size)));
+    fl_content_resize(&inode->content, size);
+    fl_inode_touch(inode);
+}

@@ -1,0 +1,17 @@
+/* procfs.h: /proc and /sys, describing a small, idle machine that is the same on every host. */
+#ifndef FL_SIM_FS_PROCFS_H
+#define FL_SIM_FS_PROCFS_H
+
+#include "sim/fs/inode.h"
+
+#define FL_KERNEL_RELEASE "6.1.0"
+#define FL_MEMORY_BYTES (INT64_C(8) << 30)
+/* What every process claims to have in memory. The true figure varies with the host. */
+enum { FL_RESIDENT_KIB = 32768, FL_TICKS_PER_SECOND = 100 };
+
+void fl_procfs_place(struct fl_machine *machine);
+
+/* procfs_process.c: keeps the folders of the machine's processes in /proc. */
+void fl_procfs_refresh_processes(struct fl_inode *proc);
+
+#endif

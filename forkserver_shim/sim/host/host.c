@@ -1,0 +1,95 @@
+#include "sim/host/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define WATCHDOG_SIGNAL (SIGRTMIN + 3)
+enum { WATCHDOG_PERIOD_NS = 100000000 };
+
+/* A switch between two processes costs half as much when they share a CPU. */
+static void pin_to_current_cpu(void) {
+    int cpu = sched_getcpu();
+    if (cpu < 0 || cpu >= CPU_SETSIZE)
+        return;
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    sched_setaffinity(0, sizeof only, &only);
+}
+
+static void map_own_id(const char *path, unsigned id) {
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    dprintf(fd, "%u %u 1\n", id, id);
+    close(fd);
+}
+
+/* Programs never hold a real socket, so this is a second fence, and a refusal is no error. */
+static void leave_network(void) {
+    static bool tried;
+    if (tried)
+        return;
+    tried = true;
+    uid_t user = geteuid();
+    gid_t group = getegid();
+    if (unshare(CLONE_NEWNET) == 0 || user == 0 || unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0)
+        return;
+    int fd = open("/proc/self/setgroups", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        dprintf(fd, "deny");
+        close(fd);
+    }
+    map_own_id("/proc/self/uid_map", user);
+    map_own_id("/proc/self/gid_map", group);
+}
+
+/* The supervisor holds a descriptor for each host file that any program has open. */
+static void raise_file_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void on_watchdog(int signal) {
+    (void)signal;
+}
+
+int fl_host_open(struct fl_host *host, int64_t spin_ms, struct fl_error *err) {
+    pin_to_current_cpu();
+    leave_network();
+    raise_file_limit();
+    host->spin_ms = spin_ms;
+    if (fl_stub_open(&host->stub, err) != 0)
+        return -1;
+
+    sigset_t watchdog;
+    sigemptyset(&watchdog);
+    sigaddset(&watchdog, WATCHDOG_SIGNAL);
+    sigaction(WATCHDOG_SIGNAL, &(struct sigaction){.sa_handler = on_watchdog}, NULL);
+    sigprocmask(SIG_UNBLOCK, &watchdog, NULL);
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = WATCHDOG_SIGNAL};
+    if (timer_create(CLOCK_MONOTONIC, &event, &host->watchdog) == 0)
+        return 0;
+    fl_error_set(err, "cannot create the watchdog timer: %s", strerror(errno));
+    fl_stub_close(&host->stub);
+    return -1;
+}
+
+void fl_host_close(struct fl_host *host) {
+    timer_delete(host->watchdog);
+    fl_stub_close(&host->stub);
+}
+
+void fl_host_watch(struct fl_host *host, bool on) {
+    struct timespec period = {.tv_nsec = on ? WATCHDOG_PERIOD_NS : 0};
+    timer_settime(host->watchdog, 0, &(struct itimerspec){period, period}, NULL);
+}

@@ -1,0 +1,68 @@
+/* tracee.h: an address space, held by one single-threaded host process. Only this layer calls
+ * ptrace. A simulated thread is no more than a register set, loaded into its tracee to run.
+ *
+ * If the host ends a tracee, memory access fails with EFAULT and the next run reports it lost. */
+#ifndef FL_SIM_HOST_TRACEE_H
+#define FL_SIM_HOST_TRACEE_H
+
+#include "sim/host/host.h"
+
+#include <signal.h>
+#include <sys/types.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+/* Holds every vector register but AMX tiles, which a program would have to ask the host for. */
+enum { FL_VECTOR_STATE_SIZE = 2752 };
+
+struct fl_cpu {
+    struct user_regs_struct regs;
+    uint8_t vector[FL_VECTOR_STATE_SIZE]; /* XSAVE format. Stale until fl_tracee_unload. */
+};
+
+struct fl_tracee;
+
+struct fl_program {
+    int fd; /* An ELF file. */
+    char *const *argv;
+    char *const *env;
+    uint8_t random[16]; /* For AT_RANDOM. */
+    unsigned user;      /* For AT_UID and its kin. */
+};
+
+/* Loads a program, stopped before its first instruction, and fills `cpu`. Returns 0, or the
+ * negated errno of execve. If the host refuses tracing instead, `err` says so. */
+int fl_tracee_spawn(struct fl_host *host, const struct fl_program *program,
+                    struct fl_tracee **spawned, struct fl_cpu *cpu, struct fl_error *err);
+/* Copies the address space as fork does. NULL if the host refuses. */
+struct fl_tracee *fl_tracee_fork(struct fl_tracee *tracee);
+void fl_tracee_destroy(struct fl_tracee *tracee);
+pid_t fl_tracee_pid(const struct fl_tracee *tracee);
+
+enum fl_stop {
+    FL_STOP_SYSCALL, /* It has not been made. Its number is in regs.orig_rax. */
+    FL_STOP_FAULT,   /* The CPU raised the signal in `fault`. */
+    FL_STOP_SPIN,    /* The thread passed the host's spin_ms. The tracee cannot run again. */
+    FL_STOP_LOST,
+};
+
+enum fl_stop fl_tracee_run(struct fl_tracee *tracee, struct fl_cpu *cpu, siginfo_t *fault);
+/* Makes cpu->vector current. Call it before reading or changing that. */
+void fl_tracee_unload(struct fl_tracee *tracee, struct fl_cpu *cpu);
+/* Call before freeing a register set that has run. */
+void fl_tracee_forget(struct fl_tracee *tracee, const struct fl_cpu *cpu);
+
+/* Return 0, or -EFAULT. `spans` are addresses in the tracee that hold `size` bytes or more. */
+int fl_tracee_read(struct fl_tracee *tracee, uint64_t address, void *bytes, size_t size);
+int fl_tracee_write(struct fl_tracee *tracee, uint64_t address, const void *bytes, size_t size);
+int fl_tracee_gather(struct fl_tracee *tracee, const struct iovec *spans, size_t count, void *bytes,
+                     size_t size);
+int fl_tracee_scatter(struct fl_tracee *tracee, const struct iovec *spans, size_t count,
+                      const void *bytes, size_t size);
+
+/* mmap with its six arguments, of a host path in place of the descriptor, or anonymous if that is
+ * NULL. Returns the address or a negated errno. */
+long fl_tracee_map(struct fl_tracee *tracee, const uint64_t arguments[6], const char *path,
+                   bool writable);
+
+#endif

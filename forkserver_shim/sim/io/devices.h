@@ -1,0 +1,27 @@
+/* devices.h: /dev, and the streams through which a job's output reaches the observer. */
+#ifndef FL_SIM_IO_DEVICES_H
+#define FL_SIM_IO_DEVICES_H
+
+#include "sim/io/file.h"
+
+struct fl_job;
+
+/* Linux's minor numbers, where it has the device. */
+enum fl_device {
+    FL_DEVICE_NULL = 3,
+    FL_DEVICE_ZERO = 5,
+    FL_DEVICE_FULL = 7,
+    FL_DEVICE_RANDOM = 8,
+    FL_DEVICE_URANDOM = 9,
+    FL_DEVICE_CHANNEL = 200,
+};
+
+void fl_devices_place(struct fl_machine *machine);
+struct fl_file *fl_device_open(struct fl_inode *inode, int flags);
+/* Writes to it are the job's stream of that number. It looks like a pipe. */
+struct fl_file *fl_output_open(struct fl_job *job, int stream);
+
+/* The channel must pass for a regular file with libraries that truncate and sync it. */
+bool fl_is_channel(const struct fl_inode *inode);
+
+#endif

@@ -1,0 +1,69 @@
+/* connection.h: TCP between two kernels: the handshake, delivery in order, retries, keepalive and
+ * resets. A connection outlives its sockets for as long as anything is on its way.
+ *
+ * Acknowledgements are not sent: a segment is done once it arrives. So bytes still flow in the open
+ * direction of a one-way partition, as they would through a proxy. */
+#ifndef FL_SIM_NET_CONNECTION_H
+#define FL_SIM_NET_CONNECTION_H
+
+#include "sim/net/socket.h"
+
+enum { FL_SEGMENT_BYTES = 1448 };
+
+enum fl_segment_kind { FL_SYN, FL_SYN_ACK, FL_DATA, FL_FIN, FL_RST };
+
+struct fl_segment {
+    enum fl_segment_kind kind;
+    size_t size;
+    int64_t arrival; /* On a healthy link. */
+};
+
+enum fl_endpoint_state { FL_ENDPOINT_GONE, FL_ENDPOINT_OPENING, FL_ENDPOINT_OPEN };
+
+struct fl_endpoint {
+    struct fl_connection *connection;
+    struct fl_endpoint *peer;
+    struct fl_machine *machine; /* NULL if no machine has its address. */
+    struct fl_address address;
+    struct fl_socket *socket; /* NULL before it exists and after it closes. */
+    enum fl_endpoint_state state;
+    bool fin_sent, fin_received;
+    bool wants_room; /* A writer found the buffers full. */
+
+    struct fl_buffer inbox, outbox;
+    FL_VEC(struct fl_segment) segments; /* Not delivered yet, from `first_segment` on. */
+    size_t first_segment;
+    size_t piece; /* How much of the first segment the timer delivers. */
+    struct fl_timer delivery;
+    int retries;
+    int64_t failing_since;
+
+    struct fl_timer keepalive;
+    int64_t last_heard;
+    int probes;
+
+    uint64_t flow; /* Of what it sends. */
+    uint64_t written, read;
+};
+
+struct fl_connection {
+    struct fl_sim *sim;
+    struct fl_endpoint connector, acceptor;
+};
+
+/* Starts the handshake from the socket's `local` to its `remote`. */
+void fl_connection_open(struct fl_socket *socket, struct fl_machine *to);
+void fl_endpoint_send(struct fl_endpoint *endpoint, enum fl_segment_kind kind, const void *bytes,
+                      size_t size);
+/* Lets go of the socket, and ends with a FIN, or a reset if `abort` or data is unread. */
+void fl_endpoint_close(struct fl_endpoint *endpoint, bool abort);
+/* After a change of the socket's options. */
+void fl_endpoint_arm_keepalive(struct fl_endpoint *endpoint);
+
+/* The link's delay or speed has changed. */
+void fl_connections_retime(struct fl_sim *sim, const struct fl_link *link);
+/* The machine has lost power. Its peers are not told. */
+void fl_connections_forget(struct fl_machine *machine);
+void fl_connections_destroy(struct fl_sim *sim);
+
+#endif

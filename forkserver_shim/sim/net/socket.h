@@ -1,0 +1,91 @@
+/* socket.h: what all sockets share. Functions return as a syscall handler does. */
+#ifndef FL_SIM_NET_SOCKET_H
+#define FL_SIM_NET_SOCKET_H
+
+#include "sim/io/file.h"
+#include "sim/net/address.h"
+#include "sim/net/options.h"
+
+struct fl_socket;
+
+/* A NULL operation gives EOPNOTSUPP. */
+struct fl_protocol {
+    struct fl_file_type file; /* Its `release` ends with fl_socket_release. */
+    long (*bind)(struct fl_socket *socket, struct fl_call *call, struct fl_address *address);
+    long (*listen)(struct fl_socket *socket);
+    long (*connect)(struct fl_socket *socket, struct fl_call *call, struct fl_address *address);
+    /* After `read_shut` or `write_shut` was set on a connected socket. May be NULL. */
+    void (*shutdown)(struct fl_socket *socket);
+};
+
+struct fl_message {
+    struct fl_buffer bytes;
+    struct fl_address from;
+    struct fl_rights rights;
+    int from_machine;
+    uint64_t flow;
+};
+
+struct fl_socket {
+    struct fl_file file;
+    const struct fl_protocol *protocol;
+    struct fl_machine *machine;
+    int domain, type;
+    int pid; /* Of its creator, for SO_PEERCRED. */
+    struct fl_address local, remote;
+    bool bound, connected, listening;
+    bool read_shut, write_shut;
+    int error; /* Until it has been reported. */
+    struct fl_socket_options options;
+
+    size_t backlog;
+    FL_VEC(struct fl_socket *) unaccepted; /* Holds each. */
+
+    struct fl_endpoint *endpoint; /* TCP. */
+    bool connecting;              /* TCP: connect has not reported the outcome yet. */
+
+    int64_t last_arrival; /* UDP: of the last datagram sent. */
+    bool address_implied; /* UDP: connect chose the local address. */
+
+    FL_VEC(struct fl_message) inbox; /* All but TCP. */
+    size_t inbox_bytes;              /* With each message's overhead. */
+    struct fl_socket *peer;          /* Unix; NULL once it has closed. */
+    int peer_pid;
+    bool owns_name;              /* Unix: it was bound, not accepted. */
+    const struct fl_inode *node; /* Unix: the file that it was bound to. */
+};
+
+extern const struct fl_protocol fl_tcp_protocol, fl_udp_protocol, fl_unix_protocol,
+    fl_netlink_protocol;
+
+struct fl_socket *fl_socket_create(struct fl_machine *machine, const struct fl_protocol *protocol,
+                                   int domain, int type, int pid);
+/* A connected socket that waits in the listener's queue. */
+struct fl_socket *fl_socket_create_accepted(struct fl_socket *listener);
+void fl_socket_stop_listening(struct fl_socket *socket);
+void fl_socket_release(struct fl_file *file);
+
+/* NULL if the file is none. */
+struct fl_socket *fl_socket_of(struct fl_file *file);
+/* The socket behind the call's first argument. Returns 0, -EBADF or -ENOTSOCK. */
+long fl_call_socket(struct fl_call *call, struct fl_socket **socket);
+bool fl_socket_is_stream(struct fl_file *file);
+/* Returns the pending error, negated, and clears it. */
+long fl_socket_take_error(struct fl_socket *socket);
+/* POLLERR, POLLHUP and the rest that follow from `error` and the two shut flags. */
+uint32_t fl_socket_state_events(const struct fl_socket *socket);
+
+/* Joins two Unix sockets, as socketpair does. */
+void fl_unix_pair(struct fl_socket *a, struct fl_socket *b);
+/* The Unix socket can take more messages or connections. */
+void fl_unix_wake_senders(const struct fl_socket *receiver);
+
+/* ---- Sockets with an inbox ---- */
+
+size_t fl_inbox_room(const struct fl_socket *socket);
+void fl_inbox_add(struct fl_socket *socket, struct fl_message message);
+/* Reads the first message, or of a stream the first few, and honours MSG_PEEK. */
+long fl_inbox_read(struct fl_socket *socket, struct fl_transfer *transfer);
+size_t fl_inbox_unread(const struct fl_file *file);
+
+#endif

@@ -1,0 +1,250 @@
+#include "sim/proc/process.h"
+
+#include "sim/core/scheduler.h"
+#include "sim/host/backtrace.h"
+#include "sim/host/launch.h"
+#include "sim/io/aio.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static const char limits_hint[] = "if it needs so many, raise the target's limits";
+
+static void set_defaults(struct fl_process *process) {
+    process->group = process->session = process->pid;
+    process->umask = 022;
+    for (size_t i = 0; i < FL_COUNT(process->limits); i++)
+        process->limits[i] = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+    process->limits[RLIMIT_STACK].rlim_cur = FL_LAUNCH_STACK_BYTES;
+    process->limits[RLIMIT_CORE].rlim_cur = 0;
+    process->limits[RLIMIT_NOFILE] = (struct rlimit){FL_DESCRIPTORS_MAX, FL_DESCRIPTORS_MAX};
+}
+
+static void inherit(struct fl_process *process, struct fl_process *parent) {
+    process->parent = parent;
+    process->group = parent->group;
+    process->session = parent->session;
+    process->cwd = parent->cwd;
+    process->umask = parent->umask;
+    process->niceness = parent->niceness;
+    process->executable = parent->executable;
+    memcpy(process->limits, parent->limits, sizeof process->limits);
+    memcpy(process->signals.actions, parent->signals.actions, sizeof process->signals.actions);
+    memcpy(process->program, parent->program, sizeof process->program);
+    fl_buffer_append(&process->command_line, parent->command_line.data, parent->command_line.size);
+    fl_buffer_append(&process->environment, parent->environment.data, parent->environment.size);
+}
+
+struct fl_process *fl_process_create(struct fl_job *job, struct fl_process *parent) {
+    struct fl_machine *machine = job->machine;
+    int64_t limit = machine->sim->options.limits.processes;
+    if ((int64_t)machine->processes.count >= limit) {
+        fl_halt(machine, limits_hint, "%s forks past the limit of %" PRId64 " processes",
+                parent ? parent->program : "a new job", limit);
+        return NULL;
+    }
+    struct fl_process *process = fl_alloc(sizeof *process);
+    process->machine = machine;
+    process->job = job;
+    process->pid = ++machine->last_pid;
+    process->exit_signal = SIGCHLD;
+    process->started_ns = fl_clock_read(&machine->clock, FL_MONOTONIC);
+    if (parent)
+        inherit(process, parent);
+    else
+        set_defaults(process);
+    job->living++;
+    FL_PUSH(&machine->processes, process);
+    return process;
+}
+
+struct fl_thread *fl_thread_create(struct fl_process *process) {
+    struct fl_machine *machine = process->machine;
+    int64_t limit = machine->sim->options.limits.threads;
+    if (machine->thread_count >= limit) {
+        fl_halt(machine, limits_hint, "%s passes the limit of %" PRId64 " threads",
+                process->program, limit);
+        return NULL;
+    }
+    struct fl_thread *thread = fl_alloc(sizeof *thread);
+    thread->process = process;
+    thread->tid = process->threads.count == 0 ? process->pid : ++machine->last_pid;
+    thread->call = (struct fl_call){
+        .sim = machine->sim, .machine = machine, .process = process, .thread = thread};
+    machine->thread_count++;
+    FL_PUSH(&process->threads, thread);
+    fl_thread_wake(thread);
+    return thread;
+}
+
+void fl_thread_end(struct fl_thread *thread) {
+    struct fl_process *process = thread->process;
+    thread->ended = true;
+    fl_thread_unschedule(thread);
+    fl_call_stop_waiting(thread);
+    fl_call_release(thread, true);
+    fl_futex_abandon(thread);
+    if (process->space)
+        fl_tracee_forget(process->space->tracee, &thread->cpu);
+    FL_FORGET(&process->threads, thread);
+    process->machine->thread_count--;
+    free(thread->watching.items);
+    free(thread->held.items);
+    free(thread->signals.pending.queue.items);
+    FL_PUSH(&process->machine->sim->garbage, thread);
+}
+
+void fl_process_drop_image(struct fl_process *process, const struct fl_thread *survivor) {
+    for (size_t i = process->threads.count; i-- > 0;) {
+        if (process->threads.items[i] != survivor)
+            fl_thread_end(process->threads.items[i]);
+    }
+    for (size_t i = process->timers.count; i-- > 0;) {
+        struct fl_process_timer *timer = process->timers.items[i];
+        if (survivor && timer->id < 0)
+            continue;
+        fl_alarm_cancel(&timer->alarm);
+        free(timer);
+        FL_REMOVE(&process->timers, i);
+    }
+    while (process->aio_contexts.count > 0)
+        fl_aio_destroy(process->aio_contexts.items[--process->aio_contexts.count]);
+    fl_space_drop(process->space);
+    process->space = NULL;
+    fl_buffer_free(&process->command_line);
+    fl_buffer_free(&process->environment);
+    if (process->suspends_parent && process->parent)
+        fl_notify(&process->parent->child_watchers, 0);
+    process->suspends_parent = false;
+}
+
+static void release(struct fl_process *process) {
+    process->ended = true;
+    fl_process_drop_image(process, NULL);
+    fl_descriptors_close_all(process);
+    free(process->threads.items);
+    free(process->timers.items);
+    free(process->aio_contexts.items);
+    free(process->aio_watchers.list.items);
+    free(process->signals.pending.queue.items);
+    free(process->child_watchers.list.items);
+    process->threads.items = NULL;
+    process->job->living--;
+}
+
+void fl_process_reap(struct fl_process *process) {
+    FL_FORGET(&process->machine->processes, process);
+    FL_PUSH(&process->machine->sim->garbage, process);
+}
+
+void fl_process_discard(struct fl_process *process) {
+    release(process);
+    fl_process_reap(process);
+}
+
+static struct fl_process *find_child(const struct fl_process *parent) {
+    FL_EACH (process, &parent->machine->processes) {
+        if ((*process)->parent == parent)
+            return *process;
+    }
+    return NULL;
+}
+
+static void orphan_children(const struct fl_process *process, bool injected) {
+    for (struct fl_process *child; (child = find_child(process));) {
+        child->parent = NULL;
+        if (child->ended)
+            fl_process_reap(child);
+        else if (child->parent_death_signal != 0)
+            fl_signal_raise(child, NULL, child->parent_death_signal, injected);
+    }
+}
+
+siginfo_t fl_process_news(const struct fl_process *process) {
+    int status = process->status;
+    siginfo_t info = fl_signal_info(SIGCHLD, CLD_EXITED, process->pid);
+    info.si_status = WEXITSTATUS(status);
+    if (WIFCONTINUED(status)) {
+        info.si_code = CLD_CONTINUED;
+        info.si_status = SIGCONT;
+    } else if (WIFSTOPPED(status)) {
+        info.si_code = CLD_STOPPED;
+    } else if (WIFSIGNALED(status)) {
+        info.si_code = CLD_KILLED;
+        info.si_status = WTERMSIG(status);
+    }
+    return info;
+}
+
+void fl_process_announce(struct fl_process *process, int status) {
+    struct fl_process *parent = process->parent;
+    process->status = status;
+    process->has_news = true;
+    bool unwanted = !parent;
+    if (parent) {
+        const struct fl_signal_action *action = &parent->signals.actions[SIGCHLD];
+        unwanted = action->handler == (uintptr_t)SIG_IGN || (action->flags & SA_NOCLDWAIT);
+        siginfo_t info = fl_process_news(process);
+        if (process->ended)
+            info.si_signo = process->exit_signal;
+        fl_notify(&parent->child_watchers, 0);
+        if (info.si_signo != 0 && (process->ended || !(action->flags & SA_NOCLDSTOP)))
+            fl_signal_send(parent, NULL, &info, false);
+    }
+    if (process->ended && unwanted)
+        fl_process_reap(process);
+}
+
+void fl_process_end(struct fl_process *process, struct fl_ending ending) {
+    if (process->ended)
+        return;
+    struct fl_backtrace trace = {0};
+    if (ending.culprit)
+        fl_backtrace_take(&trace, process->space->tracee, &ending.culprit->cpu);
+    release(process);
+
+    const struct fl_sim_observer *observer = &process->machine->sim->options.observer;
+    const struct fl_sim_exit report = {
+        .machine = process->machine->index,
+        .job = process->job->number,
+        .program = process->program,
+        .first = process->pid == process->job->first_pid,
+        .last = process->job->living == 0,
+        .code = ending.code,
+        .signal = ending.signal,
+        .injected = ending.injected,
+        .frames = trace.frames,
+        .frame_count = trace.count,
+    };
+    if (observer->exited)
+        observer->exited(observer->context, &report);
+    fl_backtrace_free(&trace);
+
+    orphan_children(process, ending.injected);
+    fl_process_announce(process, ending.signal != 0 ? ending.signal : W_EXITCODE(ending.code, 0));
+}
+
+void fl_process_wake(struct fl_process *process) {
+    FL_EACH (thread, &process->threads)
+        fl_thread_wake(*thread);
+}
+
+struct fl_process *fl_process_find(const struct fl_machine *machine, int pid) {
+    FL_EACH (process, &machine->processes) {
+        if ((*process)->pid == pid)
+            return *process;
+    }
+    return NULL;
+}
+
+struct fl_thread *fl_thread_find(const struct fl_machine *machine, int tid) {
+    FL_EACH (process, &machine->processes) {
+        FL_EACH (thread, &(*process)->threads) {
+            if ((*thread)->tid == tid)
+                return *thread;
+        }
+    }
+    return NULL;
+}

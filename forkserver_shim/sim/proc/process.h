@@ -1,0 +1,117 @@
+/* process.h: jobs, processes and threads, from birth to the parent's wait. */
+#ifndef FL_SIM_PROC_PROCESS_H
+#define FL_SIM_PROC_PROCESS_H
+
+#include "proto/base/buffer.h"
+#include "sim/core/call.h"
+#include "sim/host/tracee.h"
+#include "sim/io/descriptors.h"
+#include "sim/proc/futex.h"
+#include "sim/proc/signal.h"
+#include "sim/proc/space.h"
+
+#include <sys/resource.h>
+
+enum { FL_THREAD_NAME_SIZE = 16 };
+
+struct fl_job {
+    struct fl_machine *machine;
+    int number;
+    int first_pid;
+    int living; /* Processes. */
+    bool paused;
+    struct fl_file *input; /* The writing end of its standard input, or NULL. */
+};
+
+struct fl_thread {
+    struct fl_process *process;
+    int tid;
+    char name[FL_THREAD_NAME_SIZE];
+    struct fl_cpu cpu;
+    bool runnable, ended;
+    int64_t cpu_ns, streak, host_only_streak;
+
+    bool in_call;
+    bool restart; /* The last call ended with FL_RESTART. */
+    struct fl_call call;
+    struct fl_timer timeout;
+    FL_VEC(struct fl_watchers *) watching;
+    FL_VEC(struct fl_file *) held;
+
+    struct fl_thread_signals signals;
+    struct fl_futex_wait futex;
+    uint64_t clear_tid_address, robust_list_address;
+};
+
+struct fl_process_timer {
+    struct fl_process *process;
+    int id; /* -1 for the timer of alarm and setitimer. */
+    struct fl_alarm alarm;
+    struct sigevent event;
+    int overrun;
+};
+
+struct fl_process {
+    struct fl_machine *machine;
+    struct fl_job *job;
+    struct fl_process *parent; /* NULL stands for init, which reaps at once. */
+    int pid, group, session;
+    int exit_signal;
+    int parent_death_signal;
+    int64_t cpu_ns, started_ns;
+
+    struct fl_space *space;
+    FL_VEC(struct fl_thread *) threads;
+    struct fl_descriptors descriptors;
+    struct fl_inode *cwd;
+    unsigned umask;
+    int niceness;
+    struct rlimit limits[RLIM_NLIMITS];
+    struct fl_process_signals signals;
+    FL_VEC(struct fl_process_timer *) timers;
+    FL_VEC(struct fl_aio_context *) aio_contexts;
+    struct fl_watchers aio_watchers;
+
+    char program[NAME_MAX + 1];
+    struct fl_inode *executable;
+    struct fl_buffer command_line, environment; /* Strings, each with its NUL. */
+
+    bool suspends_parent; /* Made by vfork, and has neither executed nor ended. */
+    bool stopped, ended;
+    bool has_news; /* `status` is for the parent to collect. */
+    int status;    /* As wait reports it. */
+    struct fl_watchers child_watchers;
+};
+
+/* A process with no thread, memory or descriptors. It inherits the rest from `parent` if there is
+ * one. NULL after halting the simulation at the limit. */
+struct fl_process *fl_process_create(struct fl_job *job, struct fl_process *parent);
+/* Runnable, with zeroed registers. NULL after halting the simulation at the limit. */
+struct fl_thread *fl_thread_create(struct fl_process *process);
+/* Removes a process that never ran, without telling anyone. */
+void fl_process_discard(struct fl_process *process);
+
+/* Ended threads and processes stay readable until the scheduler's next step. */
+void fl_thread_end(struct fl_thread *thread);
+
+struct fl_ending {
+    int code, signal;
+    bool injected;
+    struct fl_thread *culprit; /* Whose stack to report, or NULL. */
+};
+
+void fl_process_end(struct fl_process *process, struct fl_ending ending);
+/* Drops what neither execve nor the end of a process keeps. */
+void fl_process_drop_image(struct fl_process *process, const struct fl_thread *survivor);
+/* Records a stop, a continuation or the end for the parent's wait, and signals the parent. */
+void fl_process_announce(struct fl_process *process, int status);
+/* What SIGCHLD and waitid say of the last announcement. */
+siginfo_t fl_process_news(const struct fl_process *process);
+void fl_process_reap(struct fl_process *process);
+/* Lets every thread look again at what it waits for. */
+void fl_process_wake(struct fl_process *process);
+
+struct fl_process *fl_process_find(const struct fl_machine *machine, int pid);
+struct fl_thread *fl_thread_find(const struct fl_machine *machine, int tid);
+
+#endif

@@ -1,0 +1,115 @@
+#include "sim/proc/signal_frame.h"
+
+#include "sim/proc/process.h"
+
+#include <string.h>
+#include <sys/ucontext.h>
+
+enum {
+    RED_ZONE = 128,
+    VECTOR_ALIGNMENT = 64,
+    FLAG_TRAP = 0x100,
+    FLAG_DIRECTION = 0x400,
+    PAGE_FAULT_TRAP = 14,
+    DEFAULT_X87_CONTROL = 0x37f,
+    DEFAULT_MXCSR = 0x1f80,
+};
+
+/* The kernel's ucontext is glibc's, cut after the first word of the mask. */
+struct frame {
+    uint64_t return_address;
+    uint64_t flags, link;
+    stack_t stack;
+    mcontext_t context;
+    uint64_t mask;
+    siginfo_t info;
+};
+
+#define SAVED(index, name) [index] = offsetof(struct user_regs_struct, name)
+static const size_t saved_registers[] = {
+    SAVED(REG_R8, r8),   SAVED(REG_R9, r9),      SAVED(REG_R10, r10), SAVED(REG_R11, r11),
+    SAVED(REG_R12, r12), SAVED(REG_R13, r13),    SAVED(REG_R14, r14), SAVED(REG_R15, r15),
+    SAVED(REG_RDI, rdi), SAVED(REG_RSI, rsi),    SAVED(REG_RBP, rbp), SAVED(REG_RBX, rbx),
+    SAVED(REG_RDX, rdx), SAVED(REG_RAX, rax),    SAVED(REG_RCX, rcx), SAVED(REG_RSP, rsp),
+    SAVED(REG_RIP, rip), SAVED(REG_EFL, eflags),
+};
+
+stack_t fl_signal_stack(const struct fl_thread *thread) {
+    const struct fl_thread_signals *signals = &thread->signals;
+    stack_t stack;
+    memset(&stack, 0, sizeof stack);
+    stack.ss_sp = (void *)signals->stack;
+    stack.ss_size = signals->stack_size;
+    if (signals->stack_size == 0)
+        stack.ss_flags = SS_DISABLE;
+    else if (thread->cpu.regs.rsp - signals->stack - 1 < signals->stack_size)
+        stack.ss_flags = SS_ONSTACK;
+    return stack;
+}
+
+/* A handler starts with default rounding and an empty x87 stack. */
+static void reset_floating_point(struct fl_cpu *cpu) {
+    struct user_fpregs_struct legacy;
+    memcpy(&legacy, cpu->vector, sizeof legacy);
+    legacy.cwd = DEFAULT_X87_CONTROL;
+    legacy.swd = legacy.ftw = 0;
+    legacy.mxcsr = DEFAULT_MXCSR;
+    memcpy(cpu->vector, &legacy, sizeof legacy);
+}
+
+bool fl_signal_frame_push(struct fl_thread *thread, const siginfo_t *info,
+                          const struct fl_signal_action *action, uint64_t mask_after) {
+    struct fl_tracee *tracee = thread->process->space->tracee;
+    struct fl_cpu *cpu = &thread->cpu;
+    struct frame frame = {.return_address = action->restorer, .mask = mask_after, .info = *info};
+    frame.stack = fl_signal_stack(thread);
+
+    bool switching = (action->flags & SA_ONSTACK) && frame.stack.ss_flags == 0;
+    uint64_t top =
+        switching ? thread->signals.stack + frame.stack.ss_size : cpu->regs.rsp - RED_ZONE;
+    uint64_t vector = (top - sizeof cpu->vector) & -(uint64_t)VECTOR_ALIGNMENT;
+    uint64_t address = ((vector - sizeof frame) & -UINT64_C(16)) - sizeof frame.return_address;
+    if ((switching || frame.stack.ss_flags == SS_ONSTACK) && address < thread->signals.stack)
+        return false;
+
+    for (size_t i = 0; i < FL_COUNT(saved_registers); i++)
+        memcpy(&frame.context.gregs[i], (char *)&cpu->regs + saved_registers[i], sizeof(greg_t));
+    frame.context.gregs[REG_CSGSFS] = (greg_t)(cpu->regs.cs | cpu->regs.ss << 48);
+    if (info->si_signo == SIGSEGV && info->si_code > 0) {
+        frame.context.gregs[REG_TRAPNO] = PAGE_FAULT_TRAP;
+        frame.context.gregs[REG_CR2] = (greg_t)info->si_addr;
+    }
+    frame.context.fpregs = (void *)vector;
+    fl_tracee_unload(tracee, cpu);
+    if (fl_tracee_write(tracee, address, &frame, sizeof frame) != 0 ||
+        fl_tracee_write(tracee, vector, cpu->vector, sizeof cpu->vector) != 0)
+        return false;
+
+    reset_floating_point(cpu);
+    cpu->regs.rsp = address;
+    cpu->regs.rip = action->handler;
+    cpu->regs.rdi = (uint64_t)info->si_signo;
+    cpu->regs.rsi = address + offsetof(struct frame, info);
+    cpu->regs.rdx = address + offsetof(struct frame, flags);
+    cpu->regs.rax = 0;
+    cpu->regs.eflags &= ~(uint64_t)(FLAG_TRAP | FLAG_DIRECTION);
+    return true;
+}
+
+bool fl_signal_frame_pop(struct fl_thread *thread) {
+    struct fl_tracee *tracee = thread->process->space->tracee;
+    struct fl_cpu *cpu = &thread->cpu;
+    struct frame frame;
+    if (fl_tracee_read(tracee, cpu->regs.rsp - sizeof frame.return_address, &frame, sizeof frame))
+        return false;
+    if (frame.context.fpregs) {
+        fl_tracee_forget(tracee, cpu);
+        if (fl_tracee_read(tracee, (uintptr_t)frame.context.fpregs, cpu->vector,
+                           sizeof cpu->vector) != 0)
+            return false;
+    }
+    for (size_t i = 0; i < FL_COUNT(saved_registers); i++)
+        memcpy((char *)&cpu->regs + saved_registers[i], &frame.context.gregs[i], sizeof(greg_t));
+    thread->signals.blocked = frame.mask & ~FL_UNBLOCKABLE;
+    return true;
+}

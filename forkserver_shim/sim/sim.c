@@ -1,0 +1,100 @@
+/* The life of a simulation, and the actions that its user puts on the agenda. */
+#include "sim/core/scheduler.h"
+#include "sim/machine.h"
+#include "sim/proc/process.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_EPOCH_S INT64_C(1704067200)
+
+static void default_to(int64_t *setting, int64_t value) {
+    if (*setting <= 0)
+        *setting = value;
+}
+
+struct fl_sim *fl_sim_create(const struct fl_sim_options *options, struct fl_error *err) {
+    struct fl_sim *sim = fl_alloc(sizeof *sim);
+    sim->options = *options;
+    struct fl_sim_limits *limits = &sim->options.limits;
+    default_to(&limits->spin_ms, 2000);
+    default_to(&limits->busy_calls, 200000);
+    default_to(&limits->calls, 5000000);
+    default_to(&limits->output_bytes, 64 << 20);
+    default_to(&limits->processes, 64);
+    default_to(&limits->threads, 1024);
+    default_to(&sim->options.epoch_s, DEFAULT_EPOCH_S);
+    if (fl_host_open(&sim->host, limits->spin_ms, err) != 0) {
+        free(sim);
+        return NULL;
+    }
+    sim->chunk = fl_alloc(FL_CHUNK_BYTES);
+    return sim;
+}
+
+struct action {
+    struct fl_timer timer;
+    void (*run)(void *context, uint64_t argument);
+    void *context;
+    uint64_t argument;
+};
+
+static void run_action(void *owner) {
+    struct action action = *(struct action *)owner;
+    free(owner);
+    action.run(action.context, action.argument);
+}
+
+void fl_sim_at(struct fl_sim *sim, int64_t time, void (*action)(void *context, uint64_t argument),
+               void *context, uint64_t argument) {
+    struct action *pending = fl_alloc(sizeof *pending);
+    *pending = (struct action){{.fire = run_action, .owner = pending}, action, context, argument};
+    fl_agenda_arm(&sim->agenda, &pending->timer, time);
+}
+
+void fl_sim_destroy(struct fl_sim *sim) {
+    if (!sim)
+        return;
+    sim->options.observer = (struct fl_sim_observer){0};
+    FL_EACH (job, &sim->jobs) {
+        fl_sim_job_kill(sim, (*job)->number);
+        fl_sim_job_close_input(sim, (*job)->number);
+    }
+    fl_network_destroy(sim);
+    FL_EACH (timer, &sim->agenda.heap)
+        free((*timer)->owner); /* Only actions are left. */
+    fl_collect_garbage(sim);
+    FL_EACH (job, &sim->jobs)
+        free(*job);
+    FL_EACH (machine, &sim->machines)
+        fl_machine_destroy(*machine);
+    FL_EACH (exposure, &sim->exposures) {
+        free(exposure->host_path);
+        free(exposure->guest_path);
+    }
+    FL_EACH (name, &sim->unmodelled)
+        free(*name);
+    fl_host_close(&sim->host);
+    free(sim->agenda.heap.items);
+    free(sim->jobs.items);
+    free(sim->machines.items);
+    free(sim->exposures.items);
+    free(sim->unmodelled.items);
+    free(sim->line.items);
+    free(sim->garbage.items);
+    free(sim->chunk);
+    free(sim);
+}
+
+void fl_sim_expose(struct fl_sim *sim, const char *host_path, const char *guest_path) {
+    char *real_path = realpath(host_path, NULL);
+    if (real_path)
+        FL_PUSH(&sim->exposures, (struct fl_exposure){real_path, fl_strdup(guest_path)});
+}
+
+int64_t fl_sim_now(const struct fl_sim *sim) {
+    return sim->agenda.now;
+}
+
+struct fl_sim_statistics fl_sim_statistics(const struct fl_sim *sim) {
+    return (struct fl_sim_statistics){(uint64_t)sim->calls, sim->host.stops};
+}

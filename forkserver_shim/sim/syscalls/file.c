@@ -1,0 +1,180 @@
+/* Opening files, changing their size, and syncing them. */
+#include "sim/fs/disk.h"
+#include "sim/fs/open_file.h"
+#include "sim/io/devices.h"
+#include "sim/syscalls/table.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static int access_wanted(int flags) {
+    int mode = flags & O_ACCMODE;
+    return (mode != O_WRONLY ? R_OK : 0) | (mode != O_RDONLY || (flags & O_TRUNC) ? W_OK : 0);
+}
+
+static long check_existing(struct fl_inode *inode, int flags) {
+    if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
+        return -EEXIST;
+    if ((flags & O_DIRECTORY) && !S_ISDIR(inode->mode))
+        return -ENOTDIR;
+    if (flags & O_PATH)
+        return 0;
+    if (S_ISLNK(inode->mode))
+        return -ELOOP;
+    if (S_ISSOCK(inode->mode))
+        return -ENXIO;
+    if (S_ISDIR(inode->mode) && ((access_wanted(flags) & W_OK) || (flags & O_CREAT)))
+        return -EISDIR;
+    FL_TRY(fl_inode_permits(inode, access_wanted(flags)));
+    if ((flags & O_TRUNC) && S_ISREG(inode->mode) && inode->content.size > 0)
+        return fl_disk_resize(inode, 0);
+    return 0;
+}
+
+static long install(struct fl_call *call, struct fl_inode *inode, int flags) {
+    struct fl_file *file = NULL;
+    if (S_ISCHR(inode->mode))
+        file = fl_device_open(inode, flags);
+    else
+        FL_TRY(fl_inode_open(inode, flags, &file));
+    return fl_descriptor_add(call->process, file, flags & O_CLOEXEC);
+}
+
+static long open_unnamed(struct fl_call *call, struct fl_inode *folder, unsigned mode, int flags) {
+    if (!S_ISDIR(folder->mode))
+        return -ENOTDIR;
+    FL_TRY(fl_inode_permits(folder, W_OK));
+    struct fl_inode *inode = fl_inode_create(call->machine, mode, folder->volume);
+    inode->parent = folder;
+    inode->name = fl_strdup("#unnamed");
+    return install(call, inode, flags & ~O_TMPFILE);
+}
+
+static long open_at(struct fl_call *call, uint64_t at, uint64_t name, int flags, uint64_t mode) {
+    unsigned new_mode = S_IFREG | (mode & 07777 & ~call->process->umask);
+    bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
+    struct fl_path path;
+    FL_TRY(fl_path_argument(call, at, name, follow ? FL_PATH_FOLLOW : 0, &path));
+    if (path.file && !path.inode)
+        return fl_descriptor_add(call->process, fl_file_hold(path.file), flags & O_CLOEXEC);
+    if (path.inode && (flags & O_TMPFILE) == O_TMPFILE)
+        return open_unnamed(call, path.inode, new_mode, flags);
+    if (path.inode)
+        FL_TRY(check_existing(path.inode, flags));
+    else if (!(flags & O_CREAT))
+        return -ENOENT;
+    else
+        FL_TRY(path.must_be_folder ? -EISDIR : fl_disk_link(&path, NULL, new_mode));
+    return install(call, path.inode, flags);
+}
+
+static long on_open(struct fl_call *call) {
+    return open_at(call, AT_FDCWD, call->arg[0], (int)call->arg[1], call->arg[2]);
+}
+
+static long on_creat(struct fl_call *call) {
+    return open_at(call, AT_FDCWD, call->arg[0], O_CREAT | O_WRONLY | O_TRUNC, call->arg[1]);
+}
+
+static long on_openat(struct fl_call *call) {
+    return open_at(call, call->arg[0], call->arg[1], (int)call->arg[2], call->arg[3]);
+}
+
+static long on_memfd_create(struct fl_call *call) {
+    struct fl_inode *inode =
+        fl_inode_create(call->machine, S_IFREG | 0777, &call->machine->fs.memory);
+    inode->name = fl_strdup("memfd:");
+    return install(call, inode, O_RDWR | (call->arg[1] & MFD_CLOEXEC ? O_CLOEXEC : 0));
+}
+
+static long on_truncate(struct fl_call *call) {
+    struct fl_path path;
+    FL_TRY(fl_path_argument(call, AT_FDCWD, call->arg[0], FL_PATH_FOLLOW, &path));
+    if (!path.inode)
+        return -ENOENT;
+    if (S_ISDIR(path.inode->mode))
+        return -EISDIR;
+    if (!S_ISREG(path.inode->mode) || (int64_t)call->arg[1] < 0)
+        return -EINVAL;
+    FL_TRY(fl_inode_permits(path.inode, W_OK));
+    return fl_disk_resize(path.inode, (int64_t)call->arg[1]);
+}
+
+static long on_ftruncate(struct fl_call *call) {
+    const struct fl_file *file = fl_call_file(call, call->arg[0]);
+    if (!file)
+        return -EBADF;
+    if (fl_is_channel(file->inode))
+        return 0;
+    if (!fl_file_writable(file) || !file->inode || !S_ISREG(file->inode->mode) ||
+        (int64_t)call->arg[1] < 0)
+        return -EINVAL;
+    return fl_disk_resize(file->inode, (int64_t)call->arg[1]);
+}
+
+static void zero(struct fl_call *call, struct fl_inode *inode, int64_t start, int64_t end) {
+    int64_t extent = fl_content_extent(&inode->content);
+    end = FL_MIN(end, extent);
+    for (; start < end; start += FL_CHUNK_BYTES) {
+        size_t size = (size_t)FL_MIN(end - start, FL_CHUNK_BYTES);
+        fl_inode_write(inode, start, memset(call->sim->chunk, 0, size), size);
+    }
+}
+
+static long on_fallocate(struct fl_call *call) {
+    const int zeroing = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE;
+    const struct fl_file *file = fl_call_file(call, call->arg[0]);
+    int mode = (int)call->arg[1];
+    int64_t start = (int64_t)call->arg[2];
+    int64_t end;
+    if (!fl_file_writable(file))
+        return -EBADF;
+    if (!file->inode || !S_ISREG(file->inode->mode))
+        return S_ISFIFO(file->type->mode) ? -ESPIPE : -ENODEV;
+    if (start < 0 || (int64_t)call->arg[3] <= 0)
+        return -EINVAL;
+    if (__builtin_add_overflow(start, (int64_t)call->arg[3], &end))
+        return -EFBIG;
+    if (mode & ~(FALLOC_FL_KEEP_SIZE | zeroing))
+        return fl_unmodelled(call->machine, EOPNOTSUPP, "fallocate mode %#x", mode);
+    if (!(mode & FALLOC_FL_PUNCH_HOLE))
+        FL_TRY(fl_disk_allocate(file->inode, end));
+    if (mode & zeroing)
+        zero(call, file->inode, start, end);
+    if (!(mode & FALLOC_FL_KEEP_SIZE) && end > file->inode->content.size)
+        return fl_disk_resize(file->inode, end);
+    return 0;
+}
+
+static long on_fsync(struct fl_call *call) {
+    const struct fl_file *file = fl_call_file(call, call->arg[0]);
+    if (!file || (file->flags & O_PATH))
+        return -EBADF;
+    if (!file->inode || (S_ISCHR(file->inode->mode) && !fl_is_channel(file->inode)))
+        return -EINVAL;
+    return fl_disk_sync(call, file->inode, 0, -1);
+}
+
+static long on_sync(struct fl_call *call) {
+    long result = fl_disk_sync(call, NULL, 0, -1);
+    return result == FL_BLOCKED || call->number == SYS_syncfs ? result : 0;
+}
+
+/* These promise nothing: sync_file_range flushes neither the size nor the disk's own cache. */
+static long on_advice(struct fl_call *call) {
+    const struct fl_file *file = fl_call_file(call, call->arg[0]);
+    return !file ? -EBADF : file->inode ? 0 : -ESPIPE;
+}
+
+static const struct fl_syscall calls[] = {
+    {SYS_open, on_open},           {SYS_creat, on_creat},
+    {SYS_openat, on_openat},       {SYS_memfd_create, on_memfd_create},
+    {SYS_truncate, on_truncate},   {SYS_ftruncate, on_ftruncate},
+    {SYS_fallocate, on_fallocate}, {SYS_fsync, on_fsync},
+    {SYS_fdatasync, on_fsync},     {SYS_sync, on_sync},
+    {SYS_syncfs, on_sync},         {SYS_sync_file_range, on_advice},
+    {SYS_fadvise64, on_advice},    {SYS_readahead, on_advice},
+};
+const struct fl_family fl_family_file = {calls, FL_COUNT(calls)};

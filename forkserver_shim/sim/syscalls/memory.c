@@ -1,0 +1,87 @@
+/* Mappings of files and shared memory. Private anonymous memory never stops the program. */
+#include "sim/fs/disk.h"
+#include "sim/io/devices.h"
+#include "sim/syscalls/table.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+static long map(struct fl_call *call, uint64_t arguments[6], struct fl_inode *inode,
+                bool writable) {
+    struct fl_space *space = call->process->space;
+    char path[PATH_MAX];
+    if (inode)
+        FL_TRY(fl_inode_host_path(inode, path));
+    long address = fl_tracee_map(space->tracee, arguments, inode ? path : NULL, writable);
+    if (address < 0 || !(arguments[3] & MAP_SHARED))
+        return address;
+    if (!inode)
+        inode = fl_inode_create(call->machine, S_IFREG, NULL);
+    inode->mapped |= writable;
+    fl_space_record(
+        space, (struct fl_shared_mapping){(uint64_t)address, arguments[1], arguments[5], inode});
+    return address;
+}
+
+static long on_mmap(struct fl_call *call) {
+    uint64_t arguments[6];
+    memcpy(arguments, call->arg, sizeof arguments);
+    if (arguments[3] & MAP_ANONYMOUS)
+        return map(call, arguments, NULL, false);
+    const struct fl_file *file = fl_call_file(call, arguments[4]);
+    if (!file)
+        return -EBADF;
+    bool shared = arguments[3] & MAP_SHARED;
+    if (!fl_file_readable(file) ||
+        (shared && (arguments[2] & PROT_WRITE) && !fl_file_writable(file)))
+        return -EACCES;
+    struct fl_inode *inode = file->inode;
+    if (inode && S_ISCHR(inode->mode) && inode->index == FL_DEVICE_ZERO) {
+        arguments[3] |= MAP_ANONYMOUS;
+        return map(call, arguments, NULL, false);
+    }
+    if (!inode || !S_ISREG(inode->mode) || inode->generate)
+        return -ENODEV;
+    return map(call, arguments, inode, shared && fl_file_writable(file));
+}
+
+static long on_msync(struct fl_call *call) {
+    uint64_t address = call->arg[0];
+    if (address % FL_PAGE_SIZE != 0 ||
+        (call->arg[2] & (MS_SYNC | MS_ASYNC)) == (MS_SYNC | MS_ASYNC))
+        return -EINVAL;
+    if (!(call->arg[2] & MS_SYNC))
+        return 0;
+    const struct fl_shared_mapping *mapping = fl_space_mapping_at(call->process->space, address);
+    /* mremap may have moved or grown a mapping unseen. Syncing more than was asked is safe. */
+    if (!mapping || call->arg[1] > mapping->start + mapping->size - address + FL_PAGE_SIZE)
+        return fl_disk_sync(call, NULL, 0, -1);
+    int64_t start = (int64_t)(address - mapping->start + mapping->offset);
+    int64_t pages = (int64_t)(call->arg[1] + FL_PAGE_SIZE - 1) / FL_PAGE_SIZE;
+    return fl_disk_sync(call, mapping->inode, start, start + pages * FL_PAGE_SIZE);
+}
+
+/* Every page counts as resident, because the truth varies with the host. */
+static long on_mincore(struct fl_call *call) {
+    if (call->arg[0] % FL_PAGE_SIZE != 0)
+        return -EINVAL;
+    for (uint64_t done = 0; done < call->arg[1]; done += FL_PAGE_SIZE) {
+        char byte;
+        if (fl_get(call, call->arg[0] + done, &byte, 1) != 0)
+            return -ENOMEM;
+        FL_TRY(fl_put(call, call->arg[2] + done / FL_PAGE_SIZE, "\1", 1));
+    }
+    return 0;
+}
+
+static const struct fl_syscall calls[] = {
+    {SYS_mmap, on_mmap},
+    {SYS_msync, on_msync},
+    {SYS_mincore, on_mincore},
+    {SYS_mlock, fl_syscall_succeed},
+    {SYS_mlock2, fl_syscall_succeed},
+    {SYS_munlock, fl_syscall_succeed},
+    {SYS_mlockall, fl_syscall_succeed},
+    {SYS_munlockall, fl_syscall_succeed},
+};
+const struct fl_family fl_family_memory = {calls, FL_COUNT(calls)};

@@ -1,0 +1,30 @@
+/* table.h: the syscalls that are modelled, a file for each family. */
+#ifndef FL_SIM_SYSCALLS_TABLE_H
+#define FL_SIM_SYSCALLS_TABLE_H
+
+#include "sim/proc/process.h"
+
+#include <sys/syscall.h>
+
+struct fl_syscall {
+    int number;
+    long (*handle)(struct fl_call *call);
+};
+
+struct fl_family {
+    const struct fl_syscall *calls;
+    size_t count;
+};
+
+extern const struct fl_family fl_family_aio, fl_family_attributes, fl_family_descriptor,
+    fl_family_file, fl_family_futex, fl_family_identity, fl_family_io, fl_family_memory,
+    fl_family_message, fl_family_names, fl_family_poll, fl_family_process, fl_family_signal,
+    fl_family_socket, fl_family_system, fl_family_time, fl_family_timer;
+
+/* Any other call is reported by name and gets ENOSYS. */
+long fl_syscall_dispatch(struct fl_call *call);
+
+/* For calls that ask for something that the simulation's kernel may skip. */
+long fl_syscall_succeed(struct fl_call *call);
+
+#endif
