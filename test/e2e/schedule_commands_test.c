@@ -69,8 +69,9 @@ Test(schedule_commands, seeds_use_what_the_target_allows_and_mostly_apply) {
 /* The probe fails when it starts on a damaged file, so two of the steps matter. */
 static void expect_minimized(int padding, const char *profile) {
     const char *claims = test_read(test_probe_target("allow: [kill, bit-flip]"), NULL);
-    const char *target = test_write(
-        "probe/target.yaml", test_format("%soracles: {errors: ['synced damaged 1']}\n", claims));
+    const char *target =
+        test_write("probe/target.yaml",
+                   test_format("%soracles: {errors: {damage: ^synced damaged 1}}\n", claims));
     const char *text = profile;
     for (int i = 0; i <= padding; i++) {
         const char *wanted = i == padding / 3 ? "340ms bit-flip n1 seed 120\n" : "";
