@@ -1,0 +1,132 @@
+#include "feedback/feedback.h"
+#include "test/unit/timeline_fixture.h"
+
+#include <criterion/criterion.h>
+
+TestSuite(guides, .fini = end_timeline);
+
+static const char sections[] = "messages: {peer: line}\n"
+                               "events: {patterns: {won: won}, ignore: line:noise}\n"
+                               "roles: {leader: log:won}\n";
+
+static int compare(const void *first, const void *second) {
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* Sorted, and checked to be distinct. */
+static struct fl_features settle(struct fl_features features) {
+    if (features.count > 0)
+        qsort(test_own(features.items), features.count, sizeof *features.items, compare);
+    for (size_t i = 1; i < features.count; i++)
+        cr_assert_neq(features.items[i - 1], features.items[i]);
+    return features;
+}
+
+/* Plays a script of words: `1a` is the line "a" on the first node, `1>2` a message that the second
+ * receives, `1k` a kill, `.` three seconds, and `!` time 0. `nodes` says who plays each part. */
+static void play(const char *script, const int nodes[3]) {
+    restart_timeline();
+    for (int node = N1; node <= N3; node++)
+        fl_timeline_started(timeline, now, node);
+    fl_timeline_ready(timeline, now);
+    for (const char *word = script; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        if (*word == '!') {
+            fl_timeline_ready(timeline, now);
+        } else if (*word == '.') {
+            now += 3 * FL_SECOND;
+        } else if (word[1] == '>') {
+            struct stream *stream =
+                open_stream(nodes[word[0] - '1'], nodes[word[2] - '1'], PEER_PORT);
+            WRITE(stream, "hello\n");
+            read_bytes(stream, 6);
+        } else if (word[1] == 'k') {
+            fl_timeline_fault(timeline, now, nodes[word[0] - '1'], "kill", "");
+        } else {
+            print_text(nodes[word[0] - '1'], test_format("%.*s\n", length - 1, word + 1));
+        }
+        word += length;
+    }
+}
+
+static struct fl_features collect(const char *names) {
+    struct fl_guides guides;
+    struct fl_error err = {0};
+    struct fl_features features = {0};
+    cr_assert_eq(fl_guides_parse(names, &guides, &err), 0, "%s", err.message);
+    fl_feedback_collect(guides, timeline, &features);
+    return settle(features);
+}
+
+static struct fl_features features_of(const char *script) {
+    play(script, (const int[]){N1, N2, N3});
+    return collect("hb");
+}
+
+static bool has_more(struct fl_features features, struct fl_features known) {
+    for (size_t i = 0; i < features.count; i++)
+        if (known.count == 0 ||
+            !bsearch(&features.items[i], known.items, known.count, sizeof *known.items, compare))
+            return true;
+    return false;
+}
+
+static bool is_new(const char *script, const char *known) {
+    return has_more(features_of(script), features_of(known));
+}
+
+Test(guides, hb_does_not_care_which_node_plays_which_part) {
+    static const char script[] = "1won 1>2 3x 2y 3>1 1k 2z 2>3 3won";
+    start_timeline(sections);
+    struct fl_features first = features_of(script);
+    play(script, (const int[]){N3, N1, N2});
+    struct fl_features second = collect("hb");
+    cr_expect(first.count > 0 && !has_more(first, second) && !has_more(second, first));
+}
+
+Test(guides, hb_rewards_a_new_causal_order) {
+    start_timeline(sections);
+    cr_expect(is_new("1y 1x", "1x 1y"));
+    cr_expect(is_new("1x 1>2 2y", "1x 1>3 2y"), "a message orders events of two nodes");
+    cr_expect(is_new("1x 1>2 2>3 3y", "1x 2>3 1>2 3y"), "and so does a chain of them");
+    cr_expect(is_new("1won 2won 1k", "1won 2won 3k"), "a fault goes with its victim's role");
+}
+
+Test(guides, hb_does_not_reward_mere_timing_or_noise) {
+    start_timeline(sections);
+    cr_expect_not(is_new("2y 1x", "1x 2y"));
+    cr_expect_not(is_new("1x . . 1y", "1x 1y"));
+    cr_expect_not(is_new("1x 1noise 1y", "1x 1y"));
+    cr_expect_not(is_new("1z ! 1x 1y", "1x 1y"), "boot is the same in every run");
+}
+
+Test(guides, random_has_no_features) {
+    start_timeline(sections);
+    size_t count = features_of("1x 1y").count;
+    cr_expect_eq(collect("random").count, 0);
+    cr_expect_eq(collect("random, HB,hb").count, count);
+}
+
+Test(guides, others_are_refused_by_name) {
+    static const char *const cases[][2] = {
+        {"hb,adaptive", "the guide 'adaptive' is not available in this version"},
+        {"pct", "the guide 'pct' is not available in this version"},
+        {"h", "unknown guide 'h'"},
+        {"hb,", "unknown guide ''"},
+    };
+    for (size_t i = 0; i < FL_COUNT(cases); i++) {
+        struct fl_guides guides;
+        struct fl_error err = {0};
+        cr_expect_eq(fl_guides_parse(cases[i][0], &guides, &err), -1);
+        cr_expect_str_eq(err.message, cases[i][1]);
+    }
+}
+
+Test(guides, windows_that_are_alike_are_one_state) {
+    start_timeline(sections);
+    play("1x 1y . 2x 2y . 3y 3x . 1x 1y", (const int[]){N1, N2, N3});
+    struct fl_features states = {0};
+    fl_feedback_states(timeline, &states);
+    cr_expect_eq(settle(states).count, 2);
+}
