@@ -14,7 +14,7 @@ test-all: setup-test-all
 	@$(MAKE) --no-print-directory test
 	@$(MAKE) --no-print-directory test-sim-all
 
-test-programs: all targets $(BUILD)/test/unit $(BUILD)/test/e2e
+test-programs: all targets $(BUILD)/test/unit $(BUILD)/test/e2e $(SIM_TEST)-tests $(SIM_BINARIES)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/asan SANITIZE=1 test-unit

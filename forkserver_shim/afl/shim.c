@@ -86,7 +86,7 @@ static void prepare(struct shim *shim) {
         fl_error_set(&shim->broken, "cannot read '%s': %s", shim->input_path, strerror(errno));
         fl_error_hint(&shim->broken, "write @@ in place of the schedule");
     }
-    struct fl_error oversized;
+    struct fl_error oversized = {0};
     if (fl_file_read(shim->input_path, FL_SCHEDULE_BYTES_MAX, &shim->input, &oversized) != 0)
         fl_buffer_append(&shim->input, "", 0);
 }

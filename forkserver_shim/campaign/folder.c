@@ -39,7 +39,7 @@ size_t fl_folder_count(const char *folder, const char *prefix) {
 static bool read_in(const char *folder, const char *name, size_t limit,
                     struct fl_buffer *contents) {
     char *path = fl_format("%s/%s", folder, name);
-    struct fl_error ignored;
+    struct fl_error ignored = {0};
     bool read = fl_file_read(path, limit, contents, &ignored) == 0;
     free(path);
     return read;

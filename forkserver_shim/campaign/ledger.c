@@ -115,7 +115,7 @@ static void add_settings(struct fl_schedule *schedule, const struct fl_names *se
 static char *kept_name(const char *subfolder, const char *key, const struct fl_buffer *bytes) {
     struct fl_buffer name = {0};
     fl_buffer_printf(&name, "%s/", subfolder);
-    for (size_t i = 0; key[i] && i < FILE_NAME_WORDS_MAX; i++) {
+    for (size_t i = 0; i < FILE_NAME_WORDS_MAX && key[i]; i++) {
         if (isalnum((unsigned char)key[i]))
             fl_buffer_append(&name, &key[i], 1);
         else if (isalnum((unsigned char)name.data[name.size - 1]))
@@ -263,7 +263,7 @@ int fl_ledger_lost(struct fl_ledger *ledger, const struct fl_buffer *input, cons
 }
 
 void fl_ledger_error(struct fl_ledger *ledger, const struct fl_error *error) {
-    struct fl_error ignored; /* There is nowhere left to report it. */
+    struct fl_error ignored = {0}; /* There is nowhere left to report it. */
     append(ledger,
            json_pack("{s:o, s:o}", "error", fl_json_string(error->message), "hint",
                      fl_json_string(error->hint)),
