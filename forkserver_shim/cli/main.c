@@ -10,6 +10,7 @@
 
 /* In the order of the help. */
 static const struct fl_command *const commands[] = {
+    &fl_command_seeds,
     &fl_command_show,
     &fl_command_encode,
     &fl_command_check,
