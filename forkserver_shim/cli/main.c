@@ -15,6 +15,7 @@ static const struct fl_command *const commands[] = {
     &fl_command_encode,
     &fl_command_check,
     &fl_command_status,
+    &fl_command_doctor,
     NULL,
 };
 

@@ -1,0 +1,21 @@
+/* doctor.h: checks that a machine can fuzz, and that a target is fit to be fuzzed. */
+#ifndef FL_DOCTOR_DOCTOR_H
+#define FL_DOCTOR_DOCTOR_H
+
+#include "doctor/checkup.h"
+#include "run/run.h"
+
+/* Returns false if the machine cannot simulate. */
+bool fl_doctor_check_machine(struct fl_checkup *checkup);
+
+struct fl_doctor_options {
+    struct fl_runner_options runner;
+    const struct fl_schedule *schedule; /* To run twice; or NULL, for random ones. */
+    uint64_t count, seed;               /* Of the random ones. */
+};
+
+/* Fails only if the target cannot be read. */
+int fl_doctor_check_target(struct fl_checkup *checkup, const struct fl_doctor_options *options,
+                           struct fl_error *err);
+
+#endif

@@ -1,0 +1,130 @@
+#include "doctor/doctor.h"
+
+#include "doctor/trial.h"
+#include "doctor/usage.h"
+#include "nemesis/seeds.h"
+#include "proto/schedule.h"
+#include "target/target.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct examination {
+    struct fl_checkup *checkup;
+    const struct fl_doctor_options *options;
+    json_t *usage;
+    struct fl_names unmodelled;
+    uint64_t runs, repeated;
+};
+
+/* Runs the schedule once, and reports it if there is no verdict. Free `trial` in any case. */
+static bool attempt(struct examination *exam, const char *label, const struct fl_schedule *schedule,
+                    struct fl_trial *trial) {
+    struct fl_error err = {0};
+    if (fl_trial_run(trial, &exam->options->runner, schedule, &err) != 0) {
+        fl_checkup_say(exam->checkup, FL_GRADE_FAILED, "%s: %s", label, err.message);
+        fl_checkup_hint(exam->checkup, err.hint);
+        return false;
+    }
+    for (size_t i = 0; i < json_array_size(trial->unmodelled); i++)
+        fl_names_intern(&exam->unmodelled, json_string_value(json_array_get(trial->unmodelled, i)));
+    exam->runs++;
+    return true;
+}
+
+/* Runs the schedule again, and returns true if it went as before. */
+static bool repeats(struct examination *exam, const char *label, const struct fl_schedule *schedule,
+                    const struct fl_trial *first) {
+    struct fl_trial second;
+    struct fl_buffer difference = {0};
+    bool same = attempt(exam, label, schedule, &second);
+    if (same && !(same = fl_trials_agree(first, &second, &difference))) {
+        fl_checkup_say(exam->checkup, FL_GRADE_FAILED, "%s: two runs differ. %s", label,
+                       difference.data);
+        fl_checkup_hint(exam->checkup,
+                        "something reaches that machine past the simulation: usually RDRAND or "
+                        "RDSEED, CPUID,\nor a host file that changes. Turn it off with the "
+                        "program's or its library's own switch.");
+    }
+    exam->repeated += same;
+    fl_buffer_free(&difference);
+    fl_trial_free(&second);
+    return same;
+}
+
+static void judge(struct fl_checkup *checkup, const char *label, bool faultless,
+                  const struct fl_trial *trial) {
+    enum fl_grade grade = faultless ? FL_GRADE_FAILED : FL_GRADE_WARNING;
+    if (trial->outcome == FL_OUTCOME_FINDING)
+        fl_checkup_say(checkup, grade, "%s: finding %s\n%s", label, trial->signature,
+                       trial->message);
+    else if (trial->outcome == FL_OUTCOME_INCONCLUSIVE)
+        fl_checkup_say(checkup, grade, "%s: inconclusive\n%s", label, trial->message);
+    else if (faultless)
+        fl_checkup_say(checkup, FL_GRADE_OK,
+                       "%s: the cluster boots and %lld operations succeed (%lld events)", label,
+                       trial->ops_ok, trial->event_count);
+}
+
+/* Returns false if further schedules would only show the same trouble. */
+static bool examine(struct examination *exam, const char *label,
+                    const struct fl_schedule *schedule) {
+    struct fl_trial trial;
+    bool sound = attempt(exam, label, schedule, &trial);
+    if (sound) {
+        judge(exam->checkup, label, schedule == NULL, &trial);
+        fl_usage_add(exam->usage, trial.usage);
+        sound = repeats(exam, label, schedule, &trial);
+    }
+    fl_trial_free(&trial);
+    return sound;
+}
+
+static bool examine_random(struct examination *exam, const struct fl_target *target) {
+    const struct fl_doctor_options *options = exam->options;
+    bool sound = true;
+    for (uint64_t number = 1; sound && number <= options->count; number++) {
+        struct fl_schedule schedule = {0};
+        fl_seeds_make(target, options->seed, number, &schedule);
+        char *label = fl_format("seed-%04" PRIu64 " of `faultline seeds --seed %" PRIu64 "`",
+                                number, options->seed);
+        sound = examine(exam, label, &schedule);
+        free(label);
+        fl_schedule_free(&schedule);
+    }
+    return sound;
+}
+
+static void report_unmodelled(struct examination *exam) {
+    if (exam->unmodelled.count == 0) {
+        fl_checkup_say(exam->checkup, FL_GRADE_OK, "every syscall that it made is modelled");
+        return;
+    }
+    struct fl_buffer names = {0};
+    fl_names_join(&exam->unmodelled, ", ", &names);
+    fl_checkup_say(exam->checkup, FL_GRADE_WARNING, "unmodelled syscalls: %s", names.data);
+    fl_checkup_hint(exam->checkup, "each returned an error, so the program may have taken a path "
+                                   "that it does not take on Linux");
+    fl_buffer_free(&names);
+}
+
+int fl_doctor_check_target(struct fl_checkup *checkup, const struct fl_doctor_options *options,
+                           struct fl_error *err) {
+    struct fl_runner *runner = fl_runner_create(&options->runner, err);
+    if (!runner)
+        return -1;
+    struct examination exam = {.checkup = checkup, .options = options, .usage = json_object()};
+    if (examine(&exam, "with no faults", NULL) &&
+        (options->schedule ? examine(&exam, "the given schedule", options->schedule)
+                           : examine_random(&exam, fl_runner_target(runner))))
+        fl_checkup_say(checkup, FL_GRADE_OK, "schedules that ran alike twice: all %" PRIu64,
+                       exam.repeated);
+    if (exam.runs > 0) {
+        report_unmodelled(&exam);
+        fl_usage_report(exam.usage, checkup);
+    }
+    json_decref(exam.usage);
+    fl_names_free(&exam.unmodelled);
+    fl_runner_destroy(runner);
+    return 0;
+}

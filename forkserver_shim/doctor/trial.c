@@ -1,0 +1,152 @@
+/* The child prints a line of JSON, and then the events. */
+#include "doctor/trial.h"
+
+#include "doctor/child.h"
+#include "doctor/usage.h"
+#include "proto/base/text.h"
+#include "timeline/timeline.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DIGEST_WIDTH = 17, EVENTS_OF_CONTEXT = 3 };
+
+struct errand {
+    struct fl_runner_options options;
+    const struct fl_schedule *schedule;
+    json_t *usage;
+    struct fl_buffer events;
+};
+
+static json_t *printable_string(const char *text) {
+    char *printable = fl_text_printable(text);
+    json_t *string = json_string(printable);
+    free(printable);
+    return string;
+}
+
+static void inspect(void *context, const struct fl_timeline *timeline) {
+    struct errand *errand = context;
+    size_t count = 0;
+    const struct fl_event *events = fl_timeline_events(timeline, &count);
+    for (size_t i = 0; i < count; i++) {
+        fl_buffer_printf(&errand->events, "%016" PRIx64 " ", events[i].digest);
+        fl_timeline_describe(timeline, i, &errand->events);
+    }
+    errand->usage = fl_usage_describe(timeline);
+}
+
+static json_t *describe_result(const struct fl_run_result *result, json_t *usage) {
+    char hash[DIGEST_WIDTH];
+    snprintf(hash, sizeof hash, "%016" PRIx64, result->trace_hash);
+    json_t *unmodelled = json_array();
+    for (size_t i = 0; i < result->unmodelled.count; i++)
+        json_array_append_new(unmodelled, printable_string(result->unmodelled.items[i]));
+    return json_pack("{si ss ss ss sI sI so so}", "outcome", (int)result->verdict.outcome,
+                     "signature", result->verdict.signature, "message", result->verdict.message,
+                     "trace_hash", hash, "ops_ok", (json_int_t)result->ops_ok, "events",
+                     (json_int_t)result->events, "usage", usage, "unmodelled", unmodelled);
+}
+
+static void run_errand(void *context) {
+    struct errand *errand = context;
+    errand->options.inspect = inspect;
+    errand->options.context = errand;
+    struct fl_error err = {0};
+    struct fl_run_result result;
+    struct fl_runner *runner = fl_runner_create(&errand->options, &err);
+    json_t *facts = NULL;
+    if (runner && fl_runner_run(runner, errand->schedule, NULL, &result, &err) == 0)
+        facts = describe_result(&result, errand->usage);
+    else
+        facts = json_pack("{so so}", "error", printable_string(err.message), "hint",
+                          printable_string(err.hint));
+    json_dumpf(facts, stdout, JSON_COMPACT);
+    printf("\n%s", errand->events.size ? errand->events.data : "");
+}
+
+int fl_trial_run(struct fl_trial *trial, const struct fl_runner_options *options,
+                 const struct fl_schedule *schedule, struct fl_error *err) {
+    *trial = (struct fl_trial){0};
+    struct errand errand = {.options = *options, .schedule = schedule};
+    if (fl_child_run(run_errand, &errand, &trial->output, err) != 0)
+        return -1;
+    const char *output = trial->output.data, *problem = NULL, *hint = NULL;
+    size_t length = strcspn(output, "\n");
+    trial->facts = json_loadb(output, length, 0, NULL);
+    trial->events = output + length + (output[length] == '\n');
+    if (json_unpack(trial->facts, "{ss ss}", "error", &problem, "hint", &hint) == 0) {
+        fl_error_set(err, "%s", problem);
+        return fl_error_hint(err, "%s", hint);
+    }
+    int outcome = 0;
+    if (json_unpack(trial->facts, "{si ss ss ss sI sI so so}", "outcome", &outcome, "signature",
+                    &trial->signature, "message", &trial->message, "trace_hash", &trial->trace_hash,
+                    "ops_ok", &trial->ops_ok, "events", &trial->event_count, "usage", &trial->usage,
+                    "unmodelled", &trial->unmodelled) != 0)
+        return fl_error_set(err, "its process ended without a result");
+    trial->outcome = (enum fl_outcome)outcome;
+    return 0;
+}
+
+void fl_trial_free(struct fl_trial *trial) {
+    json_decref(trial->facts);
+    fl_buffer_free(&trial->output);
+}
+
+static int line_length(const char *line) {
+    return (int)strcspn(line, "\n");
+}
+
+static void show_event(const char *label, const char *line, struct fl_buffer *text) {
+    const char *description = *line ? line + DIGEST_WIDTH : "(no further event)";
+    fl_buffer_printf(text, "  %-7s %.*s\n", label, line_length(description), description);
+}
+
+/* Returns the start of the line in which `offset` lies. */
+static size_t line_start(const char *text, size_t offset) {
+    while (offset > 0 && text[offset - 1] != '\n')
+        offset--;
+    return offset;
+}
+
+/* The two lists of events are the same up to the line at `parting`. */
+static void show_parting(const char *first, const char *second, size_t parting,
+                         struct fl_buffer *text) {
+    size_t at = parting;
+    for (int i = 0; i < EVENTS_OF_CONTEXT && at > 0; i++)
+        at = line_start(first, at - 1);
+    for (; at < parting; at += (size_t)line_length(first + at) + 1)
+        show_event("both", first + at, text);
+    first += parting;
+    second += parting;
+    show_event("first", first, text);
+    show_event("second", second, text);
+    int length = line_length(first);
+    if (*first && length == line_length(second) &&
+        memcmp(first + DIGEST_WIDTH, second + DIGEST_WIDTH, (size_t)length - DIGEST_WIDTH) == 0)
+        fl_buffer_printf(text, "The event is the same, but not the bytes that were sent, written "
+                               "or printed with it or just before it.\n");
+}
+
+bool fl_trials_agree(const struct fl_trial *first, const struct fl_trial *second,
+                     struct fl_buffer *difference) {
+    size_t same = 0;
+    while (first->events[same] && first->events[same] == second->events[same])
+        same++;
+    if (first->events[same] != second->events[same]) {
+        fl_buffer_printf(difference, "The first event at which they part:\n");
+        show_parting(first->events, second->events, line_start(first->events, same), difference);
+    } else if (strcmp(first->trace_hash, second->trace_hash) != 0) {
+        fl_buffer_printf(difference, "Their events are the same, but not the bytes that were sent, "
+                                     "written or printed after the last.\n");
+    } else if (first->outcome != second->outcome ||
+               strcmp(first->signature, second->signature) != 0) {
+        fl_buffer_printf(difference, "Their events are the same, but not their verdicts:\n%s\n%s\n",
+                         first->message, second->message);
+    } else {
+        return true;
+    }
+    return false;
+}

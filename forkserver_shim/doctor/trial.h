@@ -1,0 +1,32 @@
+/* trial.h: one run in a process of its own, and what the doctor needs to know of it. */
+#ifndef FL_DOCTOR_TRIAL_H
+#define FL_DOCTOR_TRIAL_H
+
+#include "doctor/checkup.h"
+#include "proto/base/buffer.h"
+#include "run/run.h"
+
+#include <jansson.h>
+
+struct fl_trial {
+    enum fl_outcome outcome;
+    const char *signature, *message, *trace_hash;
+    json_int_t ops_ok, event_count;
+    json_t *usage;      /* As fl_usage_describe gives it. */
+    json_t *unmodelled; /* An array of names. */
+    const char *events; /* A line for each: its digest, a space, and its description. */
+
+    json_t *facts;           /* Private. */
+    struct fl_buffer output; /* Private. */
+};
+
+/* `schedule` may be NULL. Fails if the run gave no verdict. Free the trial in any case. */
+int fl_trial_run(struct fl_trial *trial, const struct fl_runner_options *options,
+                 const struct fl_schedule *schedule, struct fl_error *err);
+void fl_trial_free(struct fl_trial *trial);
+
+/* True if they went alike. Otherwise appends lines that show where they part. */
+bool fl_trials_agree(const struct fl_trial *first, const struct fl_trial *second,
+                     struct fl_buffer *difference);
+
+#endif
