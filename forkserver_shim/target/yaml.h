@@ -36,8 +36,6 @@ struct fl_yaml {
     struct fl_yaml_document *document;
 };
 
-#define FL_EACH_IN FL_EACH
-
 /* A list of names that ends with NULL, for the arguments called `keys`, `names` and `choices`. */
 #define FL_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
