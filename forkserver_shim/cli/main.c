@@ -10,13 +10,8 @@
 
 /* In the order of the help. */
 static const struct fl_command *const commands[] = {
-    &fl_command_seeds,
-    &fl_command_show,
-    &fl_command_encode,
-    &fl_command_check,
-    &fl_command_status,
-    &fl_command_doctor,
-    NULL,
+    &fl_command_seeds, &fl_command_show,   &fl_command_encode, &fl_command_check,
+    &fl_command_fuzz,  &fl_command_status, &fl_command_doctor, NULL,
 };
 
 static void print_overview(FILE *stream) {
