@@ -9,10 +9,19 @@
 #include <string.h>
 
 /* In the order of the help. */
+// clang-format off
 static const struct fl_command *const commands[] = {
-    &fl_command_seeds, &fl_command_show,   &fl_command_encode, &fl_command_check,
-    &fl_command_fuzz,  &fl_command_status, &fl_command_doctor, NULL,
+    &fl_command_run,
+    &fl_command_fuzz,
+    &fl_command_status,
+    &fl_command_seeds,
+    &fl_command_show,
+    &fl_command_encode,
+    &fl_command_check,
+    &fl_command_doctor,
+    NULL,
 };
+// clang-format on
 
 static void print_overview(FILE *stream) {
     fputs("faultline finds fault schedules that break a distributed system, and replays them.\n\n"

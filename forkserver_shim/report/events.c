@@ -32,7 +32,7 @@ void fl_report_events(const struct fl_timeline *timeline, struct fl_buffer *out)
     const struct fl_event *events = fl_timeline_events(timeline, &count);
     for (size_t i = 0; i < count; i++) {
         json_t *object = event_json(timeline, &events[i], i);
-        fl_json_dump(out, object, JSON_COMPACT);
+        fl_json_dump(out, object, 0);
         json_decref(object);
         fl_buffer_append(out, "\n", 1);
     }

@@ -1,0 +1,91 @@
+#include "cli/cli.h"
+
+#include "afl/shim.h"
+#include "proto/schedule.h"
+#include "report/result.h"
+#include "sim/sim.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A kept finding that no longer replays should not pass without a word. */
+static void append_expectation(const struct fl_schedule *schedule,
+                               const struct fl_run_result *result, struct fl_buffer *text) {
+    if (!schedule->signature || strcmp(schedule->signature, result->verdict.signature) == 0)
+        return;
+    fl_buffer_printf(text, "This schedule was kept for the finding %s", schedule->signature);
+    if (schedule->revision != 0 && schedule->revision != FL_SIM_REVISION)
+        fl_buffer_printf(text, ", under revision %u of the simulation; this is revision %d",
+                         schedule->revision, FL_SIM_REVISION);
+    fl_buffer_printf(text, ".\n");
+}
+
+static int run_once(struct fl_runner *runner, const struct fl_schedule *schedule,
+                    const struct fl_arguments *arguments, struct fl_error *err) {
+    static const enum fl_exit statuses[] = {
+        [FL_OUTCOME_PASS] = FL_EXIT_PASS,
+        [FL_OUTCOME_FINDING] = FL_EXIT_FINDING,
+        [FL_OUTCOME_INCONCLUSIVE] = FL_EXIT_INCONCLUSIVE,
+    };
+    struct fl_run_result result;
+    if (fl_runner_run(runner, schedule, fl_option_text(arguments, "keep"), &result, err) != 0)
+        return -1;
+    struct fl_buffer text = {0};
+    if (fl_option_given(arguments, "json")) {
+        fl_report_json(&result, &text);
+    } else {
+        fl_report_text(&result, &text);
+        append_expectation(schedule, &result, &text);
+    }
+    fputs(text.data, stdout);
+    fl_buffer_free(&text);
+    int status = (int)statuses[result.verdict.outcome];
+    fl_run_result_free(&result);
+    return status;
+}
+
+static int run(const struct fl_arguments *arguments, struct fl_error *err) {
+    const char *path = arguments->operands[1];
+    struct fl_runner_options options = {
+        .target = arguments->operands[0],
+        .settings = arguments->settings.items,
+        .setting_count = arguments->settings.count,
+        .guide = fl_option_text(arguments, "guide"),
+    };
+    if (fl_afl_present())
+        return fl_afl_serve(&options, path, err);
+    struct fl_runner *runner = fl_runner_create(&options, err);
+    if (!runner)
+        return -1;
+    struct fl_schedule schedule = {0};
+    int status = path ? fl_schedule_load(path, &schedule, err) : 0;
+    if (status == 0)
+        status = run_once(runner, &schedule, arguments, err);
+    fl_schedule_free(&schedule);
+    fl_runner_destroy(runner);
+    return status;
+}
+
+const struct fl_command fl_command_run = {
+    .name = "run",
+    .summary = "Run a target once under a schedule of faults, and judge it",
+    .details =
+        "SCHEDULE is a wire or text file; without one there are no faults. Under AFL's tools\n"
+        "this command is the forkserver: afl-fuzz ... -- faultline run TARGET @@\n",
+    .syntax =
+        {
+            .operands = {"TARGET", "[SCHEDULE]"},
+            .options =
+                {
+                    {.name = "json", .help = "Print the result as one JSON object"},
+                    {.name = "guide",
+                     .value = "G",
+                     .help = "The guides that give features, joined by commas"},
+                    {.name = "keep",
+                     .value = "DIR",
+                     .help = "Leave the logs, disks, events and history in DIR"},
+                    FL_OPTION_SET,
+                },
+        },
+    .run = run,
+};

@@ -1,0 +1,118 @@
+#include "test/support/oracle_targets.h"
+
+#include <criterion/criterion.h>
+
+#define COMPACT "crash:SIGSEGV:compact<misbehave"
+#define PYTHON_BUG                                                                      \
+    "sleep 2; /usr/bin/python3 -ISc 'import traceback\ndef apply(): raise %s(\"n2\")\n" \
+    "try: apply()\nexcept Exception: traceback.print_exc()' "
+
+static const char *disk_error(void) {
+    return test_write("schedule.txt", "1s disk-error n1\n1500ms disk-heal n1\n");
+}
+
+Test(oracle_crash, a_signal_is_named_by_its_stack_and_ends_the_run) {
+    struct test_outcome outcome =
+        TEST_FINDING(TEST_OUTCOME(test_store_target("compact", "")), COMPACT);
+    TEST_CONTAINS(outcome.message, "n1 (oracle-node) died of SIGSEGV at ");
+    TEST_CONTAINS(outcome.message, "node.c:");
+    cr_expect_lt(outcome.virtual_ms, 3000);
+}
+
+Test(oracle_crash, signatures_hold_across_schedules_and_nodes_and_separate_bugs) {
+    const char *schedule = test_write("schedule.txt", "seed 9\n0s pause n1\n");
+    struct test_outcome moved = TEST_FINDING(
+        TEST_OUTCOME(test_store_target("compact", ""), schedule, "--set", "nodes=2"), COMPACT);
+    TEST_CONTAINS(moved.message, "n2 (oracle-node)");
+    TEST_FINDING(TEST_OUTCOME(test_store_target("rotate", "")), "crash:SIGSEGV:rotate<misbehave");
+}
+
+Test(oracle_crash, a_handled_signal_is_none_unless_it_is_raised_again) {
+    TEST_PASS(TEST_OUTCOME(test_store_target("handled", "")));
+    TEST_FINDING(TEST_OUTCOME(test_store_target("reraise", "")), COMPACT);
+}
+
+Test(oracle_crash, a_failed_assertion_is_named_by_its_condition) {
+    TEST_FINDING(TEST_OUTCOME(test_store_target("assert", "")),
+                 "assert:misbehave:!has(\"assert\")");
+}
+
+Test(oracle_crash, an_exit_is_named_by_its_last_complaint) {
+    struct test_outcome outcome =
+        TEST_FINDING(TEST_OUTCOME(test_store_target("exit", "")), "exit:3:fatal entry is missing");
+    TEST_CONTAINS(outcome.message, "exited with status 3");
+}
+
+Test(oracle_crash, what_the_schedule_does_to_a_node_is_no_crash) {
+    const char *schedule =
+        test_write("schedule.txt", "500ms kill n1\n1s restart n1\n1500ms stop n1\n");
+    cr_expect_eq(TEST_PASS(TEST_OUTCOME(test_store_target("none", ""), schedule)).faults_applied,
+                 3);
+}
+
+Test(oracle_crash, a_script_may_have_children_that_fail_but_not_that_crash) {
+    TEST_PASS(TEST_OUTCOME(test_store_target("none", ""), "--set", "script=/bin/false; \"$0\" &"));
+    TEST_FINDING(
+        TEST_OUTCOME(test_store_target("none", ""), "--set", "script=\"$0\" compact; sleep 99"),
+        COMPACT);
+}
+
+Test(oracle_crash, a_suppressed_crash_restarts_the_node_and_the_run_goes_on) {
+    const char *target = test_store_target("none", "oracles: {suppress: 'crash:*:compact<*'}");
+    struct test_outcome outcome =
+        TEST_PASS(TEST_OUTCOME(target, "--set", "script=\"$0\" compact; exit"));
+    cr_expect_str_eq(test_outcome_key(outcome, "suppressed"), "[\"" COMPACT "\"]");
+    TEST_CONTAINS(test_outcome_key(outcome, "notes"), "restarted n1");
+    TEST_FINDING(TEST_OUTCOME(target, "--set", "script=\"$0\" rotate"),
+                 "crash:SIGSEGV:rotate<misbehave");
+}
+
+Test(oracle_crash, an_exit_is_allowed_only_after_the_fault_that_justifies_it) {
+    const char *rule = "oracles: {allowed_exits: [{after: disk-error, restart: 200ms}]}";
+    TEST_FINDING(TEST_OUTCOME(test_store_target("none", ""), disk_error()),
+                 "exit:1:cannot write the log Input output error");
+    struct test_outcome allowed =
+        TEST_PASS(TEST_OUTCOME(test_store_target("none", rule), disk_error()));
+    TEST_CONTAINS(test_outcome_key(allowed, "notes"), "status 1, which the target allows");
+    TEST_CONTAINS(test_outcome_key(allowed, "notes"), "restarted n1");
+    TEST_FINDING(TEST_OUTCOME(test_store_target("exit", rule)), "exit:3:fatal entry is missing");
+    TEST_FINDING(TEST_OUTCOME(test_store_target("segv-on-error", rule), disk_error()),
+                 "crash:SIGSEGV:compact<write_value");
+}
+
+Test(oracle_crash, an_allowed_exit_must_match_its_log_and_status) {
+    const char *exit = "exit:3:fatal entry is missing";
+    TEST_PASS(TEST_OUTCOME(test_store_target("exit", "oracles: {allowed_exits: {log: missing}}")));
+    TEST_FINDING(
+        TEST_OUTCOME(test_store_target("exit", "oracles: {allowed_exits: {log: removed}}")), exit);
+    TEST_FINDING(TEST_OUTCOME(test_store_target(
+                     "exit", "oracles: {allowed_exits: {log: missing, status: 1}}")),
+                 exit);
+}
+
+Test(oracle_crash, a_traceback_counts_although_the_node_lives_on) {
+    TEST_FINDING(TEST_OUTCOME(test_script_target(test_format(PYTHON_BUG, "KeyError"), "")),
+                 "python:KeyError:<string>:apply");
+}
+
+Test(oracle_crash, a_traceback_counts_in_a_log_file) {
+    const char *script = test_format(PYTHON_BUG "2>>server.log", "KeyError");
+    TEST_FINDING(TEST_OUTCOME(test_script_target(script, "events: {log_files: '*.log'}")),
+                 "python:KeyError:<string>:apply");
+}
+
+Test(oracle_crash, a_lost_connection_counts_only_if_it_ends_the_node) {
+    const char *logged = test_format(PYTHON_BUG, "ConnectionResetError");
+    TEST_CONTAINS(TEST_INCONCLUSIVE(TEST_OUTCOME(test_script_target(logged, ""))).message,
+                  "No node crashed");
+    TEST_FINDING(TEST_OUTCOME(test_script_target(test_format("%s; exit 1", logged), "")),
+                 "python:ConnectionResetError:<string>:apply");
+}
+
+Test(oracle_crash, an_error_pattern_is_named_with_its_captures) {
+    const char *errors = "oracles: {errors: {corrupt: 'checksum of (?<file>\\w+) is wrong'}}";
+    TEST_FINDING(TEST_OUTCOME(test_script_target("sleep 2; echo checksum of wal is wrong", errors)),
+                 "log:corrupt:wal");
+    TEST_PASS(TEST_OUTCOME(test_store_target("none", errors), "--set",
+                           "script=echo checksum of wal is right; exec \"$0\""));
+}
