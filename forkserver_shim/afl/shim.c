@@ -2,7 +2,7 @@
 
 #include "afl/bitmap.h"
 #include "afl/forkserver.h"
-#include "afl/trial.h"
+#include "afl/input.h"
 #include "proto/base/file.h"
 
 #include <errno.h>
@@ -96,11 +96,11 @@ static int be_child(struct shim *shim, pid_t parent, struct fl_error *err) {
     die_with(parent);
     fl_forkserver_leave();
     *err = shim->broken;
-    enum fl_trial trial =
-        err->message[0] ? FL_TRIAL_BROKEN
-                        : fl_trial_run(shim->runner, &shim->input, shim->cells, shim->ledger, err);
-    if (trial != FL_TRIAL_BROKEN)
-        _exit(trial == FL_TRIAL_CRASH ? CHILD_CRASH : CHILD_HARMLESS);
+    enum fl_input_effect effect = err->message[0] ? FL_INPUT_BROKEN
+                                                  : fl_input_judge(shim->runner, &shim->input,
+                                                                   shim->cells, shim->ledger, err);
+    if (effect != FL_INPUT_BROKEN)
+        _exit(effect == FL_INPUT_CRASH ? CHILD_CRASH : CHILD_HARMLESS);
     return give_up(shim, err);
 }
 
