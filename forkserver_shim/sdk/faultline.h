@@ -24,16 +24,17 @@
 
 /* The assembler lists each assertion in a section, from which a constructor declares them all. A
  * static variable would not do: C++ forbids one section for those of inline and other functions. */
-#define FAULTLINE_CHECK_(kind, condition, name)                                         \
-    do {                                                                                \
-        static char faultline_told_[2];                                                 \
-        int faultline_holds_ = (condition) ? 1 : 0;                                     \
-        __asm__(".pushsection faultline_names,\"aR\"\n.ascii " #kind "\n.ascii " #name  \
-                "\n.byte 0\n.popsection");                                              \
-        if (!__atomic_load_n(&faultline_told_[faultline_holds_], __ATOMIC_RELAXED)) {   \
-            __atomic_store_n(&faultline_told_[faultline_holds_], 1, __ATOMIC_RELAXED);  \
-            faultline_tell_(kind name, faultline_holds_, __func__, __FILE__, __LINE__); \
-        }                                                                               \
+#define FAULTLINE_CHECK_(kind, condition, name)                                            \
+    do {                                                                                   \
+        static char faultline_told_[2];                                                    \
+        int faultline_holds_ = (condition) ? 1 : 0;                                        \
+        __asm__(".pushsection faultline_names,\"aR\"\n.ascii " #kind "\n.ascii " #name     \
+                "\n.byte 0\n.popsection");                                                 \
+        if (!__atomic_load_n(&faultline_told_[faultline_holds_], __ATOMIC_RELAXED)) {      \
+            __atomic_store_n(&faultline_told_[faultline_holds_], 1, __ATOMIC_RELAXED);     \
+            faultline_tell_(kind name, faultline_holds_, __extension__ __func__, __FILE__, \
+                            __LINE__);                                                     \
+        }                                                                                  \
     } while (0)
 
 /* Raw system calls need no header, and leave errno alone. */
