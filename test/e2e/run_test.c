@@ -40,9 +40,9 @@ Test(run, goes_on_past_the_last_step) {
 
 Test(run, the_command_line_overrides_the_settings_of_a_schedule) {
     const char *target = test_store_target("none", "");
-    const char *schedule = test_write("schedule.txt", "set script=\"$0\" rotate\n");
+    const char *schedule = test_write("schedule.txt", "set bug=rotate\n");
     TEST_FINDING(TEST_OUTCOME(target, schedule), "crash:SIGSEGV:rotate<misbehave");
-    TEST_PASS(TEST_OUTCOME(target, schedule, "--set", "script=\"$0\""));
+    TEST_PASS(TEST_OUTCOME(target, schedule, "--set", "bug=none"));
 }
 
 Test(run, a_missing_program_is_a_set_up_error) {

@@ -7,7 +7,7 @@
 
 /* test/oracles/node.c with that bug, under 3 s of workload. `--set nodes=2` adds a second node,
  * which shares nothing with the first; `--set script=TEXT` runs TEXT in a shell instead, with the
- * program as $0. Every kind of process and disk fault is allowed. */
+ * program as $0 and the bug as $1. Every kind of process and disk fault is allowed. */
 const char *test_store_target(const char *bug, const char *more);
 
 /* Two nodes without clients that each run a shell script, in which $NODE is 1 or 2, and then
