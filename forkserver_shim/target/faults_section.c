@@ -89,7 +89,8 @@ static int read_at_once(struct fl_target *target, const struct fl_yaml *value,
         return add_limit(target, value, fl_faults_group(target, NULL), err);
     FL_EACH (entry, value) {
         uint64_t nodes = fl_faults_group(target, entry->key);
-        if (!nodes)
+        /* A parameter may have left a group without nodes. */
+        if (!nodes && !fl_yaml_get(fl_yaml_get(target->root, "nodes"), entry->key))
             return unknown_group(target, entry, err);
         if (add_limit(target, entry, nodes, err) != 0)
             return -1;

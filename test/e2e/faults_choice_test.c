@@ -44,7 +44,7 @@ Test(faults_choice, a_trigger_finds_the_node_on_which_something_happens) {
 }
 
 Test(faults_choice, steps_that_cannot_apply_are_counted_and_leave_the_run_as_it_was) {
-    struct test_probe plain = test_probe("seed 0\n");
+    struct test_probe plain = test_probe("# No steps.\n");
     struct test_probe probe = test_probe_claiming("allow: [network, process]",
                                                   "1s restart n1\n1s heal\n1s resume\n1s ring\n"
                                                   "1s kill leader:2\n1s wipe n1\n"

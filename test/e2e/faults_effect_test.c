@@ -48,7 +48,9 @@ Test(faults_effect, a_delay_holds_one_direction_back) {
 Test(faults_effect, a_throttled_link_carries_its_rate) {
     /* A beat has 100 bytes, and goes by both protocols ten times a second. */
     struct test_probe probe = test_probe("1s throttle n1 to n2 500B/s\n");
-    EXPECT_WITHIN(test_printed(&probe, 2, "tcp n1", 1000, 3000), 3, 11);
+    int beats = test_printed(&probe, 2, "tcp n1", 1000, 3000) +
+                test_printed(&probe, 2, "udp n1", 1000, 3000);
+    EXPECT_WITHIN(beats, 7, 10);
     EXPECT_WITHIN(test_printed(&probe, 3, "tcp n1", 1000, 3000), 19, 20);
 }
 

@@ -19,8 +19,18 @@ nodes:
     ports: {beat: 7000}
     command: ${target}/probe ${address} ${peers}
 
+# The workload only sets the length of the run, so one program says yes to everything.
 workload:
+  kind: custom
   duration: 3s
+  rate: 1
+  ready: {f: nothing}
+  generator: &agree
+    [sed, -uE, 's/.*"id":([0-9]+).*/{"id":\1,"type":"ok","value":{"f":"nothing"}}/']
+
+client:
+  command: *agree
+  beside: n1
 
 events:
   patterns:
