@@ -113,12 +113,11 @@ static void report_port(const char *name, json_t *port, struct fl_checkup *check
 void fl_usage_report(json_t *usage, struct fl_checkup *checkup) {
     const char *key = NULL;
     json_t *value = NULL;
-    bool unseen = false;
+    int warnings = 0;
     json_object_foreach (json_object_get(usage, "declared"), key, value)
-        unseen |= report_unseen(key, value, checkup);
-    if (unseen)
-        fl_checkup_hint(checkup, "a rare event may need more schedules (-n); otherwise compare "
-                                 "target.yaml with what `faultline run --keep DIR` writes");
+        if (report_unseen(key, value, checkup) && warnings++ == 0)
+            fl_checkup_hint(checkup, "a rare event may need more schedules (-n); otherwise compare "
+                                     "target.yaml with what `faultline run --keep DIR` writes");
     json_object_foreach (json_object_get(usage, "ports"), key, value)
         report_port(key, value, checkup);
 }

@@ -7,6 +7,7 @@
 enum {
     IDENTIFIER_HEX_MIN = 8, /* So many hexadecimal digits are an identifier, even if all letters. */
     WORD_MAX = 32,
+    MKSTEMP_LETTERS = 6,
     KEPT_HEAD = 27, /* Of a name that is too long. */
     HASH_DIGITS = 4,
 };
@@ -44,6 +45,22 @@ static size_t measure_word(const char *text, size_t size, size_t *stem) {
     return length;
 }
 
+/* True for what mkstemp may have made: "zrIwAG" and "DSWSON", but not "Journal" or "CURRENT". */
+static bool looks_random(const char *letters, size_t size) {
+    size_t capitals = 0;
+    for (size_t i = 1; i < size; i++)
+        capitals += isupper((unsigned char)letters[i]) != 0;
+    bool all_capitals = capitals + 1 == size && isupper((unsigned char)*letters);
+    return capitals > 0 && (!all_capitals || size == MKSTEMP_LETTERS);
+}
+
+/* A clock that jumps must not rename every line. */
+static bool is_part_of_date(const char *word, size_t size) {
+    static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDecMonTueWedThuFriSatSun";
+    return size == 3 && isupper((unsigned char)*word) && islower((unsigned char)word[1]) &&
+           memmem(names, sizeof names, word, size);
+}
+
 void fl_class_name_start(struct fl_class_name *name, const char *start) {
     name->length = 0;
     append(name, start, strlen(start));
@@ -59,6 +76,8 @@ void fl_class_name_add_path(struct fl_class_name *name, const char *path) {
     append(name, ":", 1);
     for (const char *end = path + strlen(path); path < end;) {
         size_t stem = 0, length = measure_word(path, (size_t)(end - path), &stem);
+        if (looks_random(path, stem))
+            stem = 0;
         append(name, path, stem);
         if (stem < length)
             append(name, "N", 1);
@@ -72,7 +91,7 @@ void fl_class_name_add_line(struct fl_class_name *name, const char *line, size_t
     const char *separator = ":";
     for (size_t at = 0; at < size && name->length < FL_CLASS_DRAFT_MAX;) {
         size_t stem = 0, length = measure_word(line + at, size - at, &stem);
-        if (stem > 0) {
+        if (stem > 0 && !is_part_of_date(line + at, stem)) {
             append(name, separator, 1);
             append(name, line + at, stem);
             separator = "-";

@@ -19,7 +19,7 @@ void fl_class_name_start(struct fl_class_name *name, const char *start);
 void fl_class_name_add(struct fl_class_name *name, const char *word);
 /* Numbers and identifiers become N: "wal/0000a1-12.tmp" gives "wal/N-N.tmp". */
 void fl_class_name_add_path(struct fl_class_name *name, const char *path);
-/* Keeps the words without their numbers: "n2 won term 7" gives "n-won-term". */
+/* Keeps the words without numbers and dates: "n2 won term 7" gives "n-won-term". */
 void fl_class_name_add_line(struct fl_class_name *name, const char *line, size_t size);
 
 /* Returns the text. In a name that is too long, a hash replaces the middle. */

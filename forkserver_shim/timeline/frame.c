@@ -16,7 +16,8 @@ size_t fl_frame_find(struct fl_scanner *scanner, const char *bytes, size_t size,
 
 void fl_frame_name(struct fl_frame *frame, const char *text, size_t size) {
     size_t length = 0;
-    while (length < size && length < FL_FRAME_WORD_MAX && isalpha((unsigned char)text[length]))
+    while (length < size && length < FL_FRAME_WORD_MAX &&
+           (isalpha((unsigned char)text[length]) || text[length] == '_'))
         length++;
     if (length < size && !isspace((unsigned char)text[length]))
         length = 0;

@@ -55,7 +55,7 @@ enum fl_scan_result fl_frame_scan_http(struct fl_scanner *scanner, const char *b
  * yet. */
 size_t fl_frame_find(struct fl_scanner *scanner, const char *bytes, size_t size, size_t from,
                      const char *delimiter, size_t delimiter_size);
-/* Sets the frame's word to the first of `text` in lower case, if that is all letters. */
+/* Sets the frame's word to the first of `text` in lower case, if it has only letters and `_`. */
 void fl_frame_name(struct fl_frame *frame, const char *text, size_t size);
 enum fl_scan_result fl_frame_found(struct fl_frame *frame, size_t size, const char *content,
                                    size_t content_size);

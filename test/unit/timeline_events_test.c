@@ -48,7 +48,7 @@ Test(timeline, lines_are_cut_matched_or_masked) {
     start_timeline(elections);
     print_text(N1, "n1 won te");
     fl_timeline_output(timeline, now, N1, 1, "took 15ms\0at 0xfe12\r\n\n", 22);
-    print_text(N2, "peer 8e9e05c52164694d metadata2 deadbeef gone\n");
+    print_text(N2, "Mon 01 Jan peer 8e9e05c52164694d metadata2 deadbeef gone\n");
     print_text(N1, "rm 7\r\n12 34\nlost");
     print_text(CLIENT, "lost\n");
     fl_timeline_finish(timeline, now);
@@ -90,6 +90,14 @@ Test(timeline, disk_operations_go_by_action_and_masked_path) {
     cr_expect_str_eq(story(), "create:open-N, write:wal/N-N.wal, fsync:., rename:my_metadataN, "
                               "write:logs/a.log:failed, log:lost");
     cr_expect_eq(fl_timeline_log_file_writes(timeline, 0), 2);
+}
+
+Test(timeline, random_file_names_are_masked) {
+    start_timeline("");
+    touch_disk(FL_DISK_CREATE, "/data/Store/a.conf.zrIwAG", "", 0);
+    touch_disk(FL_DISK_CREATE, "/data/CURRENT.DSWSON", "", 0);
+    touch_disk(FL_DISK_CREATE, "/data/a.xY3kq9", "", 0);
+    cr_expect_str_eq(story(), "create:Store/a.conf.N, create:CURRENT.N, create:a.N");
 }
 
 Test(timeline, roles_follow_events_and_end_with_the_node) {
