@@ -67,7 +67,7 @@ static struct cost measure(const struct workload *workload, size_t ops, const ch
     fflush(stdout);
     pid_t child = fork();
     if (child == 0)
-        _exit(write_history(workload, ops, path) != 0);
+        _exit(write_history(workload, ops, path) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
     finish(child, "writing the history");
     struct cost best = {0};
     for (int round = 0; round < ROUNDS; round++) {

@@ -118,8 +118,7 @@ static void append_integer(struct fl_buffer *text, json_int_t value) {
 /* Some languages write 4 as 4.0. */
 static bool is_whole(const json_t *value) {
     double real = json_real_value(value);
-    return json_is_real(value) && real > -0x1p63 && real < 0x1p63 &&
-           real == (double)(json_int_t)real;
+    return json_is_real(value) && real > -1e18 && real < 1e18 && real == (double)(json_int_t)real;
 }
 
 struct fl_span fl_judge_text(struct fl_judge *judge, const json_t *value) {
