@@ -90,15 +90,23 @@ Test(history_finding, an_old_final_value_is_a_lost_write) {
     struct outcome outcome = judge(
         &registers, "{:process 0 :type :invoke :f :write :key :k :value 5 :time 2800000000}\n"
                     "{:process 0 :type :ok :f :write :value 5 :time 2900000000}\n"
-                    "{:process 1 :type :invoke :f :read :key :k :time 3200000000 :final? true "
+                    "{:process 1 :type :invoke :f :read :key :k :time 4200000000 :final? true "
                     ":node :n2}\n"
-                    "{:process 1 :type :ok :f :read :value nil :time 3200450000}\n");
+                    "{:process 1 :type :ok :f :read :value nil :time 4200450000}\n");
     cr_expect_str_eq(outcome.summary, "lost-write@1");
     cr_expect_str_eq(
         outcome.message,
-        "final read of k at 3.2 s returned null, but the write of 5 was acknowledged at 2.9 s\n"
-        "  process 1 at n2: read k -> null, invoked at 3.2 s, ok at 3.20045 s (line 3)\n"
+        "final read of k at 4.2 s returned null, but the write of 5 was acknowledged at 2.9 s\n"
+        "  process 1 at n2: read k -> null, invoked at 4.2 s, ok at 4.20045 s (line 3)\n"
         "  process 0: write k 5, invoked at 2.8 s, ok at 2.9 s (line 1)");
+}
+
+Test(history_finding, a_final_read_right_after_a_write_is_only_stale) {
+    EXPECT(registers, "stale-read@1",
+           "{:process 0 :type :invoke :f :write :value 5 :time 1000000}\n"
+           "{:process 0 :type :ok :f :write :time 2000000}\n"
+           "{:process 1 :type :invoke :f :read :time 5000000 :final? true}\n"
+           "{:process 1 :type :ok :f :read :value nil :time 6000000}\n");
 }
 
 #define APPEND_A_AND_B OK("append", "a") OK("append", "b")

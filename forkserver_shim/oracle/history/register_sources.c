@@ -9,6 +9,10 @@
  */
 enum { ROUNDS_MAX = 6 };
 
+/* A final read that comes sooner than this after a write may just have asked a replica that lags.
+ */
+enum { LAG_NS = 500000000 };
+
 /* Proof that what took effect before `start` was gone by the time `access` ended, unless it is the
  * value, or the chain, that it `spares`. */
 struct barrier {
@@ -109,16 +113,27 @@ static void report_no_writer(struct finder *finder, const struct fl_access *obse
                         "%s, which nobody wrote", found);
 }
 
-/* An old value may be only this reader's view. If the final state or a change rests on it, then
- * the newer write is gone for good. */
+/* An old value may be only one reader's view. If a change or the settled final state rests on it,
+ * then the `newer` write is gone for good. */
+static bool shows_loss(const struct finder *finder, const struct fl_access *observer,
+                       const struct fl_access *newer) {
+    if (observer->kind != FL_ACCESS_READ)
+        return true;
+    const struct fl_op *ops = finder->reg->judge->ops, *read = &ops[observer->op];
+    int64_t written_ns =
+        newer->witness == FL_NONE ? FL_OP_NO_TIME : ops[newer->witness].complete_ns;
+    return read->final && (read->invoke_ns == FL_OP_NO_TIME || written_ns == FL_OP_NO_TIME ||
+                           (double)read->invoke_ns - (double)written_ns >= LAG_NS);
+}
+
 static void report_replaced(struct finder *finder, const struct fl_access *observer,
                             const struct fl_access *writer, struct barrier barrier) {
     struct fl_register *reg = finder->reg;
     struct fl_judge *judge = reg->judge;
     const struct fl_access *newer = &finder->accesses[barrier.access];
     bool by_write = barrier.spares == FL_UNSEEN;
-    bool lasts = observer->kind == FL_ACCESS_SWAP || judge->ops[observer->op].final;
-    enum fl_anomaly anomaly = by_write && lasts ? FL_LOST_WRITE : FL_STALE_READ;
+    enum fl_anomaly anomaly =
+        by_write && shows_loss(finder, observer, newer) ? FL_LOST_WRITE : FL_STALE_READ;
     finder->sound = false;
     if (!fl_judge_wants(judge, anomaly))
         return;
@@ -261,17 +276,14 @@ static uint32_t last_of_chain(const struct fl_access *accesses, uint32_t first) 
     return last;
 }
 
-static bool is_passing_read(const struct finder *finder, const struct fl_access *access) {
-    return access->kind == FL_ACCESS_READ && !finder->reg->judge->ops[access->op].final;
-}
-
 /* The chain of `first` went on until `last`, yet `rival` headed one that surely came in between. */
 static void report_chains(struct finder *finder, uint32_t first, uint32_t last, uint32_t rival) {
     struct fl_register *reg = finder->reg;
     const struct fl_access *accesses = finder->accesses;
     const struct fl_access *rival_last = &accesses[last_of_chain(accesses, rival)];
-    bool by_read = is_passing_read(finder, &accesses[last]) || is_passing_read(finder, rival_last);
-    fl_judge_report(reg->judge, by_read ? FL_STALE_READ : FL_LOST_WRITE,
+    bool is_loss = shows_loss(finder, &accesses[last], &accesses[rival]) &&
+                   shows_loss(finder, rival_last, &accesses[first]);
+    fl_judge_report(reg->judge, is_loss ? FL_LOST_WRITE : FL_STALE_READ,
                     FL_CULPRITS(accesses[last].op, accesses[rival].op, accesses[rival].witness,
                                 rival_last->op, accesses[first].op, accesses[first].witness),
                     "%s, which goes back to %s, but %s came in between",
