@@ -1,6 +1,6 @@
 #include "clients/configured.h"
 
-#include "clients/connection.h"
+#include "clients/remote.h"
 #include "clients/result.h"
 #include "clients/template.h"
 
@@ -14,7 +14,7 @@ enum { REDIRECTS_MAX = 4 };
 struct server {
     const char *name;
     int index;
-    struct fl_connection connection;
+    struct fl_remote connection;
 };
 
 typedef FL_VEC(struct server) server_list;
@@ -31,7 +31,7 @@ struct fl_configured {
 /* One operation under way. */
 struct attempt {
     struct fl_configured *client;
-    struct fl_call *call;
+    struct fl_client_call *call;
     json_t *variables; /* The request, and over it what the steps have captured. */
     json_t *captures;  /* Of the latest reply. */
     bool redirected;   /* That reply said to ask elsewhere. */
@@ -71,7 +71,7 @@ struct fl_configured *fl_configured_create(const char *settings) {
 
 static void free_servers(server_list *servers) {
     FL_EACH (server, servers)
-        fl_connection_close(&server->connection);
+        fl_remote_close(&server->connection);
     free(servers->items);
 }
 
@@ -164,8 +164,8 @@ static enum fl_answer exchange(struct attempt *attempt, struct server *server, c
     attempt->redirected = false;
     enum fl_answer answer = FL_ANSWER_FAIL;
     if (write_request(attempt, server, step, &request) == 0)
-        answer = fl_connection_exchange(&server->connection, &request, attempt->client->framer,
-                                        &reply, attempt->call);
+        answer = fl_remote_exchange(&server->connection, &request, attempt->client->framer, &reply,
+                                    attempt->call);
     if (answer == FL_ANSWER_OK)
         answer = judge(attempt, step, &reply);
     fl_buffer_free(&request);
@@ -233,7 +233,7 @@ static enum fl_answer run_steps(struct attempt *attempt, const json_t *steps) {
     return FL_ANSWER_OK;
 }
 
-enum fl_answer fl_configured_handle(void *context, struct fl_call *call) {
+enum fl_answer fl_configured_handle(void *context, struct fl_client_call *call) {
     struct fl_configured *client = context;
     json_t *steps = NULL;
     const char *returns = "";

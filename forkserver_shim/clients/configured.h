@@ -21,6 +21,6 @@ struct fl_configured *fl_configured_create(const char *settings);
 void fl_configured_destroy(struct fl_configured *client);
 
 /* A handler for fl_client_serve, whose context is the client. */
-enum fl_answer fl_configured_handle(void *context, struct fl_call *call);
+enum fl_answer fl_configured_handle(void *context, struct fl_client_call *call);
 
 #endif

@@ -37,7 +37,7 @@ json_t *fl_client_value(const char *bytes, size_t size) {
     return plain ? json_integer(number) : any_string(bytes, size);
 }
 
-static void print_answer(const struct fl_call *call, enum fl_answer answer) {
+static void print_answer(const struct fl_client_call *call, enum fl_answer answer) {
     static const char *const names[] = {"ok", "fail", "info"};
     json_t *reply =
         json_pack("{sO? ss}", "id", json_object_get(call->request, "id"), "type", names[answer]);
@@ -52,7 +52,8 @@ static void print_answer(const struct fl_call *call, enum fl_answer answer) {
     json_decref(reply);
 }
 
-int fl_client_serve(enum fl_answer (*handle)(void *context, struct fl_call *call), void *context) {
+int fl_client_serve(enum fl_answer (*handle)(void *context, struct fl_client_call *call),
+                    void *context) {
     /* With buffers of its own, stdio makes no calls to learn what kind of files these are. */
     static char input[1 << 16], output[1 << 16];
     setvbuf(stdin, input, _IOFBF, sizeof input);
@@ -62,7 +63,7 @@ int fl_client_serve(enum fl_answer (*handle)(void *context, struct fl_call *call
     size_t capacity = 0;
     int status = 0;
     while (status == 0 && getline(&line, &capacity, stdin) > 0) {
-        struct fl_call call = {.request = json_loads(line, 0, NULL)};
+        struct fl_client_call call = {.request = json_loads(line, 0, NULL)};
         json_int_t timeout_ms = 0;
         if (json_unpack(call.request, "{ss sI}", "f", &call.function, "timeout_ms", &timeout_ms)) {
             fprintf(stderr, "%s: a request is a JSON object with \"f\" and \"timeout_ms\"\n",

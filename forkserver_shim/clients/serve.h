@@ -14,7 +14,7 @@ enum fl_answer {
 };
 
 /* One request, and the parts of its answer. */
-struct fl_call {
+struct fl_client_call {
     json_t *request;
     const char *function;
     int64_t deadline_ms; /* On the clock of fl_client_now_ms. */
@@ -23,7 +23,8 @@ struct fl_call {
 };
 
 /* Answers requests until standard input ends, and returns the program's exit status. */
-int fl_client_serve(enum fl_answer (*handle)(void *context, struct fl_call *call), void *context);
+int fl_client_serve(enum fl_answer (*handle)(void *context, struct fl_client_call *call),
+                    void *context);
 
 int64_t fl_client_now_ms(void);
 

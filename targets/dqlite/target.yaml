@@ -39,6 +39,10 @@ client:
   # Errors come with status 200, and none of them says whether the write was done.
   info: '^200 Error:'
 
+faults:
+  allow: [network, process, clock, power-loss, disk-slow, disk-stall]
+  at_once: all
+
 # A request is its size in 8-byte words and its type. After `connect`, the stream is libraft's.
 messages:
   client: http

@@ -3,7 +3,7 @@
  * A member that learns of its removal exits, and can come back only as a new one. So its data is
  * then put aside, and the next start waits until the address has been added again, and joins.
  * The settings are etcd's own environment variables. */
-#include "clients/connection.h"
+#include "clients/remote.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -52,15 +52,15 @@ static json_t *ask_members(const char *url) {
     char address[16], port[6];
     if (sscanf(url, "http://%15[0-9.]:%5[0-9]", address, port) != 2)
         die(url, "not of the form http://ADDRESS:PORT");
-    struct fl_connection peer = {.address = address, .port = (int)strtol(port, NULL, 10)};
-    struct fl_call call = {.deadline_ms = fl_client_now_ms() + ASK_TIMEOUT_MS};
+    struct fl_remote peer = {.address = address, .port = (int)strtol(port, NULL, 10)};
+    struct fl_client_call call = {.deadline_ms = fl_client_now_ms() + ASK_TIMEOUT_MS};
     struct fl_buffer request = {0}, reply = {0};
     fl_http_append_request(&request, "GET /members", "Host: etcd\r\n", NULL);
     json_t *members = NULL;
-    if (fl_connection_exchange(&peer, &request, fl_frame_http, &reply, &call) == FL_ANSWER_OK &&
+    if (fl_remote_exchange(&peer, &request, fl_frame_http, &reply, &call) == FL_ANSWER_OK &&
         strncmp(reply.data, "200 ", 4) == 0)
         members = json_loads(reply.data + 4, JSON_DECODE_INT_AS_REAL, NULL);
-    fl_connection_close(&peer);
+    fl_remote_close(&peer);
     fl_buffer_free(&request);
     fl_buffer_free(&reply);
     return members;

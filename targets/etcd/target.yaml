@@ -9,6 +9,7 @@ parameters:
   reads: {default: linearizable, choices: [linearizable, serializable]}
   workload: {default: register, choices: [register, append]}
   snapshot_count: {default: 50, min: 1}   # Entries between snapshots.
+  disk_errors: {default: off, choices: [off, on]}   # EIO and ENOSPC, on which etcd exits.
 
 lists:
   members: {each: "${name}=http://${address}:${port.peer}", join: ","}
@@ -17,7 +18,7 @@ nodes:
   member:
     count: ${nodes}
     ports: {client: 2379, peer: 2380}
-    command: ${binary}
+    command: ${bin}/etcd-member ${binary}   # member.c brings it back after a removal.
     env:
       ETCD_NAME: ${name}
       ETCD_DATA_DIR: ${data}/etcd
@@ -71,12 +72,44 @@ client:
           body: '{"revision": "${revision}"}'
           ok: [^200, has been compacted]
     defragment: {send: POST /v3/maintenance/defragment, body: '{}', ok: ^200}
+    remove:
+      steps:
+        - send: POST /v3/cluster/member/list
+          body: '{}'
+          ok: '^200 .*"ID":"(?<member>\d+)"[^{]*"http://${subject.address}:'
+          fail: ^200
+        - {send: POST /v3/cluster/member/remove, body: '{"ID": "${member}"}', ok: ^200}
+    add:
+      send: POST /v3/cluster/member/add
+      body: '{"peerURLs": ["http://${subject.address}:${subject.port.peer}"]}'
+      ok: [^200, Peer URLs already exists]
   # A proposal that etcd has given up on may still be committed.
   info: '^[45]\d\d '
 
 admin:
   compact: {}
   defragment: {}
+  remove: {via: leader, subject: true, takes_out: true, undo: add}
+  add: {via: leader, subject: true}
+
+faults:
+  allow:
+    - {if: disk_errors, then: [disk-error, disk-full]}
+    - network
+    - process
+    - admin
+    - clock
+    - power-loss
+    - disk-slow
+    - disk-stall
+  at_once: all
+
+oracles:
+  allowed_exits:
+    - {status: 0, log: permanently removed from the cluster}
+    # A new member that finds the cluster changed or out of reach tries again.
+    - {status: 1, log: 'cannot fetch cluster info|error validating peerURLs'}
+    - {after: [disk-error, disk-full], log: 'input/output error|no space left on device'}
 
 # Raft messages travel in the chunks of replies that never end: as an 8-byte length and a raftpb
 # Message, or on the stream for appends, behind a byte that is 1 or 2. A chunk goes by its first.

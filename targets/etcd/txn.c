@@ -4,14 +4,14 @@
  * writes the longer lists on condition that none of those keys has changed. A list is stored as
  * JSON text. */
 #include "clients/base64.h"
-#include "clients/connection.h"
+#include "clients/remote.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct client {
-    struct fl_connection connection;
+    struct fl_remote connection;
     bool serializable;
 };
 
@@ -25,13 +25,13 @@ static json_t *encoded(const char *text) {
 
 /* Takes over `transaction`. When ok, `*response` is a new reference. */
 static enum fl_answer post(struct client *client, json_t *transaction, json_t **response,
-                           struct fl_call *call) {
+                           struct fl_client_call *call) {
     char *dumped = json_dumps(transaction, JSON_COMPACT);
     json_decref(transaction);
     struct fl_buffer body = {.data = dumped, .size = strlen(dumped)}, request = {0}, reply = {0};
     fl_http_append_request(&request, "POST /v3/kv/txn", "Host: etcd\r\n", &body);
     enum fl_answer answer =
-        fl_connection_exchange(&client->connection, &request, fl_frame_http, &reply, call);
+        fl_remote_exchange(&client->connection, &request, fl_frame_http, &reply, call);
     if (answer == FL_ANSWER_OK) {
         *response =
             strncmp(reply.data, "200 ", 4) == 0 ? json_loads(reply.data + 4, 0, NULL) : NULL;
@@ -71,7 +71,7 @@ static json_t *list_and_guard(const char *key, const json_t *response, json_t *g
 
 /* Fills the object `lists` with the list of each key, all from one revision. */
 static bool read_lists(struct client *client, const json_t *parts, json_t *lists, json_t *guards,
-                       struct fl_call *call) {
+                       struct fl_client_call *call) {
     json_t *ranges = json_array(), *response = NULL;
     for (size_t i = 0; i < json_array_size(parts); i++)
         json_array_append_new(ranges, json_pack("{s{so sb}}", "requestRange", "key",
@@ -117,7 +117,7 @@ static json_t *apply(json_t *parts, json_t *lists) {
 }
 
 static enum fl_answer commit(struct client *client, json_t *guards, json_t *puts,
-                             struct fl_call *call) {
+                             struct fl_client_call *call) {
     json_t *response = NULL;
     enum fl_answer answer =
         post(client, json_pack("{sO sO}", "compare", guards, "success", puts), &response, call);
@@ -129,7 +129,7 @@ static enum fl_answer commit(struct client *client, json_t *guards, json_t *puts
     return answer;
 }
 
-static enum fl_answer transact(void *context, struct fl_call *call) {
+static enum fl_answer transact(void *context, struct fl_client_call *call) {
     json_t *parts = json_deep_copy(json_object_get(call->request, "value"));
     json_t *lists = json_object(), *guards = json_array();
     call->value = parts;

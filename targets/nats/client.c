@@ -15,7 +15,7 @@
 enum { NO_MESSAGE_FOUND = 10037, MESSAGES_MAX = 1000000 };
 
 /* JetStream's errors do not say whether a message may still be stored. */
-static enum fl_answer check(const json_t *reply, struct fl_call *call) {
+static enum fl_answer check(const json_t *reply, struct fl_client_call *call) {
     const json_t *error = json_object_get(reply, "error");
     if (!error)
         return FL_ANSWER_OK;
@@ -26,14 +26,14 @@ static enum fl_answer check(const json_t *reply, struct fl_call *call) {
 
 /* One request, whose reply goes into the empty `replies`. */
 static enum fl_answer request(struct session *session, const char *subject, const char *payload,
-                              json_t *replies, struct fl_call *call) {
+                              json_t *replies, struct fl_client_call *call) {
     session_queue(session, subject, payload);
     enum fl_answer answer = session_flush(session, replies, call);
     return answer == FL_ANSWER_OK ? check(json_array_get(replies, 0), call) : answer;
 }
 
 static enum fl_answer add(struct session *session, const char *subject, json_t *replies,
-                          struct fl_call *call) {
+                          struct fl_client_call *call) {
     char *value = json_dumps(json_object_get(call->request, "value"), JSON_ENCODE_ANY);
     enum fl_answer answer = request(session, subject, value ? value : "null", replies, call);
     free(value);
@@ -44,7 +44,7 @@ static enum fl_answer add(struct session *session, const char *subject, json_t *
 }
 
 /* Appends the message in `reply` to the call's value, if it has that subject. */
-static enum fl_answer collect(json_t *reply, const char *subject, struct fl_call *call) {
+static enum fl_answer collect(json_t *reply, const char *subject, struct fl_client_call *call) {
     const json_t *code = json_object_get(json_object_get(reply, "error"), "err_code");
     if (json_integer_value(code) == NO_MESSAGE_FOUND)
         return FL_ANSWER_OK;
@@ -64,7 +64,7 @@ static enum fl_answer collect(json_t *reply, const char *subject, struct fl_call
 }
 
 static enum fl_answer read_log(struct session *session, const char *subject, json_t *replies,
-                               struct fl_call *call) {
+                               struct fl_client_call *call) {
     enum fl_answer answer = request(session, "$JS.API.STREAM.INFO.log", "", replies, call);
     if (answer != FL_ANSWER_OK)
         return answer;
@@ -86,7 +86,7 @@ static enum fl_answer read_log(struct session *session, const char *subject, jso
     return answer;
 }
 
-static enum fl_answer handle(void *context, struct fl_call *call) {
+static enum fl_answer handle(void *context, struct fl_client_call *call) {
     struct session *session = context;
     if (session_open(session, call) != 0)
         return FL_ANSWER_FAIL;

@@ -15,7 +15,7 @@ static enum fl_frame frame_operation(struct fl_incoming *incoming, struct fl_buf
         !(starts_with(text->data, "MSG ") || starts_with(text->data, "HMSG ")))
         return frame;
     size_t size = strtoul(strrchr(text->data, ' '), NULL, 10);
-    if (size > FL_CONNECTION_REPLY_MAX)
+    if (size > FL_REMOTE_REPLY_MAX)
         return FL_FRAME_MALFORMED;
     if (incoming->size - incoming->used < size + 2)
         return FL_FRAME_PARTIAL;
@@ -25,9 +25,9 @@ static enum fl_frame frame_operation(struct fl_incoming *incoming, struct fl_buf
     return FL_FRAME_WHOLE;
 }
 
-int session_open(struct session *session, struct fl_call *call) {
+int session_open(struct session *session, struct fl_client_call *call) {
     unsigned openings = session->connection.openings;
-    if (fl_connection_open(&session->connection, call) != 0)
+    if (fl_remote_open(&session->connection, call) != 0)
         return -1;
     if (session->connection.openings == openings)
         return 0;
@@ -48,10 +48,10 @@ void session_queue(struct session *session, const char *subject, const char *pay
     session->queued_count++;
 }
 
-static enum fl_answer answer_ping(struct session *session, struct fl_call *call) {
+static enum fl_answer answer_ping(struct session *session, struct fl_client_call *call) {
     struct fl_buffer pong = {0};
     fl_buffer_printf(&pong, "PONG\r\n");
-    enum fl_answer answer = fl_connection_send(&session->connection, &pong, call);
+    enum fl_answer answer = fl_remote_send(&session->connection, &pong, call);
     fl_buffer_free(&pong);
     return answer == FL_ANSWER_OK ? answer : FL_ANSWER_INFO;
 }
@@ -59,7 +59,7 @@ static enum fl_answer answer_ping(struct session *session, struct fl_call *call)
 /* Handles one operation from the server. A reply that is waited for takes its place in `replies`,
  * and is counted off `*missing`. */
 static enum fl_answer take(struct session *session, const char *text, json_t *replies,
-                           size_t *missing, struct fl_call *call) {
+                           size_t *missing, struct fl_client_call *call) {
     if (strcmp(text, "PING") == 0)
         return answer_ping(session, call);
     if (starts_with(text, "-ERR")) {
@@ -86,8 +86,9 @@ static enum fl_answer take(struct session *session, const char *text, json_t *re
     return FL_ANSWER_OK;
 }
 
-enum fl_answer session_flush(struct session *session, json_t *replies, struct fl_call *call) {
-    enum fl_answer answer = fl_connection_send(&session->connection, &session->queued, call);
+enum fl_answer session_flush(struct session *session, json_t *replies,
+                             struct fl_client_call *call) {
+    enum fl_answer answer = fl_remote_send(&session->connection, &session->queued, call);
     size_t missing = session->queued_count;
     for (; session->queued_count > 0; session->queued_count--)
         json_array_append_new(replies, json_null());
@@ -95,7 +96,7 @@ enum fl_answer session_flush(struct session *session, json_t *replies, struct fl
 
     struct fl_buffer text = {0};
     while (answer == FL_ANSWER_OK && missing > 0) {
-        answer = fl_connection_receive(&session->connection, frame_operation, &text, call);
+        answer = fl_remote_receive(&session->connection, frame_operation, &text, call);
         if (answer == FL_ANSWER_OK)
             answer = take(session, text.data, replies, &missing, call);
     }

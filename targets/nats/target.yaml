@@ -4,6 +4,11 @@ name: nats
 
 parameters:
   binary: {default: "${packages}/usr/sbin/nats-server", path: true}
+  # Elections take 4 to 9 s, so runs are long.
+  duration: {default: 30s}
+  rate: {default: 3, min: 1}
+  # JetStream acknowledges a message before it is on disk, and syncs every 2 minutes.
+  power_loss: {default: off, choices: [off, on]}
 
 lists:
   routes: {self: false, each: "nats://${address}:${port.route}", join: ", "}
@@ -27,6 +32,8 @@ nodes:
 
 workload:
   kind: log
+  duration: ${duration}
+  rate: ${rate}
   # A deposed leader may answer with an old log, so the log is read only at the end.
   mix: {add: 1}
   setup: {f: create}
@@ -39,6 +46,10 @@ client:
   operations:
     read: {timeout: 5s}
     state: {send: GET /jsz, ok: '^200 .*(?<value>"messages": \d+,\s+"bytes": \d+)'}
+
+faults:
+  allow: [network, process, clock, disk-slow, disk-stall, {if: power_loss, then: power-loss}]
+  at_once: all
 
 # A message is a line that ends with the size of its payload. Raft's subjects start with $NRG, and
 # name the group: the stream's, or _meta_ for the cluster's own.

@@ -91,7 +91,7 @@ static void start(const char *client, const char *const *replies) {
 
 /* Returns the outcome and then the value or the error. */
 static const char *ask_within(int milliseconds, const char *function, const char *fields) {
-    struct fl_call call = {
+    struct fl_client_call call = {
         .request = json_loads(test_format("{\"node\":\"n1\",\"client\":0%s}", fields), 0, NULL),
         .function = function,
         .deadline_ms = fl_client_now_ms() + milliseconds,

@@ -1,4 +1,4 @@
-#include "clients/connection.h"
+#include "clients/remote.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -11,23 +11,23 @@
  * request that is sent into it has an unknown outcome. */
 enum { IDLE_MS = 1000 };
 
-void fl_connection_close(struct fl_connection *connection) {
+void fl_remote_close(struct fl_remote *connection) {
     if (connection->open)
         close(connection->fd);
     connection->open = false;
     fl_buffer_free(&connection->input);
 }
 
-static enum fl_answer give_up(struct fl_connection *connection, enum fl_answer answer,
-                              const char *doing, const char *why, struct fl_call *call) {
+static enum fl_answer give_up(struct fl_remote *connection, enum fl_answer answer,
+                              const char *doing, const char *why, struct fl_client_call *call) {
     fl_error_set(&call->err, "%s %s:%d: %s", doing, connection->address, connection->port, why);
-    fl_connection_close(connection);
+    fl_remote_close(connection);
     return answer;
 }
 
 /* Returns 0 or an errno. */
-static int wait_for(const struct fl_connection *connection, short events,
-                    const struct fl_call *call) {
+static int wait_for(const struct fl_remote *connection, short events,
+                    const struct fl_client_call *call) {
     int64_t left = call->deadline_ms - fl_client_now_ms();
     struct pollfd watched = {.fd = connection->fd, .events = events};
     int ready = left > 0 ? poll(&watched, 1, (int)left) : 0;
@@ -37,7 +37,7 @@ static int wait_for(const struct fl_connection *connection, short events,
 }
 
 /* Returns 0 or an errno. */
-static int connect_in_time(struct fl_connection *connection, const struct fl_call *call) {
+static int connect_in_time(struct fl_remote *connection, const struct fl_client_call *call) {
     struct sockaddr_in peer = {.sin_family = AF_INET, .sin_port = htons(connection->port)};
     if (inet_pton(AF_INET, connection->address, &peer.sin_addr) != 1)
         return EINVAL;
@@ -55,14 +55,14 @@ static int connect_in_time(struct fl_connection *connection, const struct fl_cal
     return error;
 }
 
-static bool has_gone_stale(const struct fl_connection *connection) {
+static bool has_gone_stale(const struct fl_remote *connection) {
     struct pollfd watched = {.fd = connection->fd, .events = POLLRDHUP};
     return fl_client_now_ms() - connection->used_ms >= IDLE_MS && poll(&watched, 1, 0) != 0;
 }
 
-int fl_connection_open(struct fl_connection *connection, struct fl_call *call) {
+int fl_remote_open(struct fl_remote *connection, struct fl_client_call *call) {
     if (connection->open && has_gone_stale(connection))
-        fl_connection_close(connection);
+        fl_remote_close(connection);
     int error = connection->open ? 0 : connect_in_time(connection, call);
     connection->used_ms = fl_client_now_ms();
     if (error == 0)
@@ -71,8 +71,8 @@ int fl_connection_open(struct fl_connection *connection, struct fl_call *call) {
     return -1;
 }
 
-enum fl_answer fl_connection_send(struct fl_connection *connection, const struct fl_buffer *bytes,
-                                  struct fl_call *call) {
+enum fl_answer fl_remote_send(struct fl_remote *connection, const struct fl_buffer *bytes,
+                              struct fl_client_call *call) {
     size_t sent = 0;
     int error = 0;
     while (error == 0 && sent < bytes->size) {
@@ -89,7 +89,7 @@ enum fl_answer fl_connection_send(struct fl_connection *connection, const struct
 }
 
 /* Returns 0 or an errno. */
-static int read_more(struct fl_connection *connection, bool *ended, const struct fl_call *call) {
+static int read_more(struct fl_remote *connection, bool *ended, const struct fl_client_call *call) {
     int error = wait_for(connection, POLLIN, call);
     if (error != 0)
         return error;
@@ -99,11 +99,11 @@ static int read_more(struct fl_connection *connection, bool *ended, const struct
         return errno == EAGAIN ? 0 : errno;
     *ended = count == 0;
     fl_buffer_append(&connection->input, bytes, count);
-    return connection->input.size > FL_CONNECTION_REPLY_MAX ? EMSGSIZE : 0;
+    return connection->input.size > FL_REMOTE_REPLY_MAX ? EMSGSIZE : 0;
 }
 
-enum fl_answer fl_connection_receive(struct fl_connection *connection, fl_framer *framer,
-                                     struct fl_buffer *text, struct fl_call *call) {
+enum fl_answer fl_remote_receive(struct fl_remote *connection, fl_framer *framer,
+                                 struct fl_buffer *text, struct fl_client_call *call) {
     const char *problem = NULL;
     for (bool ended = false; !problem;) {
         struct fl_incoming incoming = {
@@ -114,7 +114,7 @@ enum fl_answer fl_connection_receive(struct fl_connection *connection, fl_framer
         if (frame == FL_FRAME_WHOLE) {
             fl_buffer_drop(&connection->input, incoming.used);
             if (incoming.last)
-                fl_connection_close(connection);
+                fl_remote_close(connection);
             return FL_ANSWER_OK;
         }
         if (frame == FL_FRAME_MALFORMED) {
@@ -129,15 +129,15 @@ enum fl_answer fl_connection_receive(struct fl_connection *connection, fl_framer
     return give_up(connection, FL_ANSWER_INFO, "wait for", problem, call);
 }
 
-enum fl_answer fl_connection_exchange(struct fl_connection *connection,
-                                      const struct fl_buffer *request, fl_framer *framer,
-                                      struct fl_buffer *reply, struct fl_call *call) {
-    if (fl_connection_open(connection, call) != 0)
+enum fl_answer fl_remote_exchange(struct fl_remote *connection, const struct fl_buffer *request,
+                                  fl_framer *framer, struct fl_buffer *reply,
+                                  struct fl_client_call *call) {
+    if (fl_remote_open(connection, call) != 0)
         return FL_ANSWER_FAIL;
-    enum fl_answer answer = fl_connection_send(connection, request, call);
+    enum fl_answer answer = fl_remote_send(connection, request, call);
     if (answer == FL_ANSWER_OK)
-        answer = fl_connection_receive(connection, framer, reply, call);
+        answer = fl_remote_receive(connection, framer, reply, call);
     if (connection->input.size > 0)
-        fl_connection_close(connection);
+        fl_remote_close(connection);
     return answer;
 }

@@ -1,0 +1,41 @@
+/* remote.h: a TCP connection to a server that stays open between requests, and reopens when it
+ * must. Any failure closes it, so that a late reply is never taken for the next request's. */
+#ifndef FL_CLIENTS_REMOTE_H
+#define FL_CLIENTS_REMOTE_H
+
+#include "clients/framing.h"
+#include "clients/serve.h"
+
+enum { FL_REMOTE_REPLY_MAX = 4 << 20 };
+
+/* Set the first two fields and zero the rest. */
+struct fl_remote {
+    const char *address; /* Numeric IPv4. */
+    int port;
+
+    bool open;
+    unsigned openings; /* For protocols that greet on each new connection. */
+    int fd;
+    int64_t used_ms;
+    struct fl_buffer input;
+};
+
+/* The functions keep to the call's deadline, and set its error. */
+
+/* Opens it unless it is open. Returns -1 on failure. */
+int fl_remote_open(struct fl_remote *connection, struct fl_client_call *call);
+void fl_remote_close(struct fl_remote *connection);
+
+/* On an open connection. Fail means that no byte was sent. */
+enum fl_answer fl_remote_send(struct fl_remote *connection, const struct fl_buffer *bytes,
+                              struct fl_client_call *call);
+/* On an open connection: replaces `text` with the next message. Never answers fail. */
+enum fl_answer fl_remote_receive(struct fl_remote *connection, fl_framer *framer,
+                                 struct fl_buffer *text, struct fl_client_call *call);
+
+/* All of that, for a protocol in which the server sends one reply to each request and no more. */
+enum fl_answer fl_remote_exchange(struct fl_remote *connection, const struct fl_buffer *request,
+                                  fl_framer *framer, struct fl_buffer *reply,
+                                  struct fl_client_call *call);
+
+#endif
