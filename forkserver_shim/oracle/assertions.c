@@ -49,9 +49,9 @@ static void report(struct fl_findings *findings, const char *kind, const json_t 
     struct fl_buffer text = {0};
     fl_buffer_printf(&text, "The assertion %s(\"%s\") failed %s.", kind, name, where);
     if (*text_of(location, "file"))
-        fl_buffer_printf(&text, "\n  in %s at %s:%.0f", text_of(location, "function"),
-                         text_of(location, "file"),
-                         json_number_value(json_object_get(location, "begin_line")));
+        fl_buffer_printf(&text, "\n  in %s at %s:%" JSON_INTEGER_FORMAT,
+                         text_of(location, "function"), text_of(location, "file"),
+                         json_integer_value(json_object_get(location, "begin_line")));
     char *dumped = json_object_size(details) > 0 ? json_dumps(details, 0) : NULL;
     if (dumped)
         fl_buffer_printf(&text, "\n  details: %.1000s", dumped);
@@ -80,34 +80,30 @@ static bool take_record(struct fl_assertions *assertions, struct fl_findings *fi
     return true;
 }
 
-/* Python writes NaN and Infinity into `details`, which JSON lacks. */
-static void zero_non_finite(char *line, size_t size) {
-    static const char *const words[] = {"NaN", "Infinity"};
-    bool quoted = false;
-    for (size_t at = 0; at < size; at++) {
-        if (line[at] == '"')
-            quoted = !quoted;
-        else if (quoted && line[at] == '\\')
-            at++;
-        for (size_t i = 0; !quoted && i < FL_COUNT(words); i++) {
-            if (strncmp(line + at, words[i], strlen(words[i])) == 0) {
-                memset(line + at, ' ', strlen(words[i]));
-                line[at] = '0';
-            }
+/* `details` may hold what Jansson refuses: Python's NaN and Infinity, and integers past 2^63. */
+static void quote_odd_numbers(const char *line, struct fl_buffer *out) {
+    enum { SAFE_DIGITS = 18 };
+    for (size_t length; *line; line += length) {
+        if (*line == '"') {
+            for (length = 1; line[length] && line[length++] != '"';)
+                length += line[length - 1] == '\\' && line[length];
+        } else {
+            length = FL_MAX(strcspn(line, "\"{}[],: \r\n"), 1u);
         }
+        bool odd = *line != '"' &&
+                   (length > SAFE_DIGITS || memchr(line, 'N', length) || memchr(line, 'I', length));
+        fl_buffer_printf(out, odd ? "\"%.*s\"" : "%.*s", (int)length, line);
     }
 }
 
 /* Threads that write the newline apart from the object can leave several on a line. */
 static bool take_objects(struct fl_assertions *assertions, struct fl_findings *findings,
                          const char *where, const char *line, size_t size) {
-    enum { FLAGS = JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK };
     bool readable = true;
     for (size_t at = 0; readable && at + strspn(line + at, " \r\n") < size;) {
         json_error_t end;
-        json_t *value = json_loadb(line + at, size - at, FLAGS, &end);
-        if (!value) /* Integers past 2^63 fit only a real. */
-            value = json_loadb(line + at, size - at, FLAGS | JSON_DECODE_INT_AS_REAL, &end);
+        json_t *value =
+            json_loadb(line + at, size - at, JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &end);
         const json_t *record = json_object_get(value, "antithesis_assert");
         readable = value && (!record || take_record(assertions, findings, record, where));
         json_decref(value);
@@ -117,14 +113,16 @@ static bool take_objects(struct fl_assertions *assertions, struct fl_findings *f
 }
 
 static void take_line(struct fl_assertions *assertions, struct fl_findings *findings,
-                      const char *where, char *line, size_t size) {
+                      const char *where, const char *line) {
     /* The same channel carries the SDKs' versions, events and guidance. */
     if (!strstr(line, "\"antithesis_assert\""))
         return;
-    zero_non_finite(line, size);
-    if (!take_objects(assertions, findings, where, line, size))
+    struct fl_buffer json = {0};
+    quote_odd_numbers(line, &json);
+    if (!take_objects(assertions, findings, where, json.data, json.size))
         fl_findings_doubt(findings, "An assertion written %s cannot be read:\n  %.300s", where,
                           line);
+    fl_buffer_free(&json);
 }
 
 void fl_assertions_input(struct fl_assertions *assertions, struct fl_findings *findings,
@@ -141,7 +139,7 @@ void fl_assertions_input(struct fl_assertions *assertions, struct fl_findings *f
                               FL_ASSERTION_LINE_MAX);
             fl_buffer_free(line);
         } else if (end) {
-            take_line(assertions, findings, where, line->data, line->size);
+            take_line(assertions, findings, where, line->data);
             fl_buffer_free(line);
         }
         bytes += length;

@@ -54,7 +54,8 @@ static struct fl_target *load_for(const struct fl_runner *runner,
 static void measure(const struct fl_session *session, struct fl_run_result *result) {
     const struct fl_scene *scene = &session->scene;
     const struct fl_history *history = fl_workload_history(scene->workload);
-    uint64_t hashes[] = {fl_timeline_hash(scene->timeline), fl_history_hash(history)};
+    uint64_t hashes[] = {fl_timeline_hash(scene->timeline), fl_history_hash(history),
+                         session->channel_hash};
     result->trace_hash = XXH3_64bits(hashes, sizeof hashes);
     result->virtual_ns = scene->ready ? fl_sim_now(scene->sim) - scene->origin : 0;
     FL_EACH (op, &history->ops) {

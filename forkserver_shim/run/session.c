@@ -4,6 +4,7 @@
 #include "proto/base/text.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 enum { CHANNEL_STREAM = 3 };
 
@@ -33,6 +34,8 @@ static void on_disk(void *context, const struct fl_sim_disk_operation *operation
 
 static void on_channel(struct fl_session *session, int machine, const char *bytes, size_t size) {
     struct fl_scene *scene = &session->scene;
+    session->channel_hash =
+        XXH3_64bits_withSeed(bytes, size, session->channel_hash + (uint64_t)now(session));
     char *where = fl_format("on %s %s", fl_timeline_machine_name(scene->timeline, machine),
                             fl_scene_moment(scene, now(session)).text);
     fl_assertions_input(&session->assertions, &scene->findings, machine, where, bytes, size);

@@ -12,6 +12,7 @@ struct fl_session {
     struct fl_crashes *crashes;
     struct fl_invariants *invariants;
     struct fl_assertions assertions;
+    uint64_t channel_hash; /* Of all that the assertions wrote, and when. */
     struct fl_recovery recovery;
     struct fl_names unmodelled;
     struct fl_error halt; /* Why the simulation halted; its message is empty if it did not. */

@@ -101,3 +101,7 @@ admin:
   demote: {via: leader, subject: true, undo: join}
   join: {via: leader, subject: true}
   transfer: {via: leader, subject: true}
+
+oracles:
+  invariants:
+    one-leader-per-term: {event: 'log:leader', per: term, same: node}

@@ -54,10 +54,11 @@ Test(oracle_assertions, sometimes_is_reached_only_when_true) {
 Test(oracle_assertions, a_false_always_is_a_finding_whatever_its_details) {
     write_line(
         record("always", false, true, false,
-               "{\"id\": 18446744073709551615, \"a\": NaN, \"b\": -Infinity, \"c\": \"NaN\"}"));
+               "{\"id\": 18446744073709551615, \"a\": NaN, \"b\": -Infinity, \"c\": \"\\\"N\"}"));
     cr_expect_str_eq(findings.verdict.signature, "always:in order");
     cr_expect(strstr(findings.verdict.message, "on n2.\n  in apply at kv.go:12"));
-    cr_expect(strstr(findings.verdict.message, "\"c\": \"NaN\""));
+    cr_expect(strstr(findings.verdict.message, "{\"id\": \"18446744073709551615\", \"a\": \"NaN\", "
+                                               "\"b\": \"-Infinity\", \"c\": \"\\\"N\"}"));
 }
 
 Test(oracle_assertions, two_records_may_share_a_line) {
