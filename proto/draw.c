@@ -121,6 +121,11 @@ static const char *named_nodes(const struct fl_generator *generator, size_t size
     return keep(generator, fl_buffer_take(&text));
 }
 
+const char *fl_draw_subset(const struct fl_generator *generator) {
+    size_t nodes = listed(generator, FL_PROFILE_NODES)->count;
+    return named_nodes(generator, 1 + fl_rng_below(generator->rng, nodes - 1));
+}
+
 static const char *some_nodes(const struct fl_generator *generator, size_t most) {
     struct fl_rng *rng = generator->rng;
     if (most < 2 || !fl_rng_one_in(rng, 4))
@@ -242,7 +247,7 @@ void fl_draw_trigger(const struct fl_generator *generator, struct fl_step *step)
     if (listed(generator, FL_PROFILE_EVENTS)->count == 0)
         return;
     step->trigger.event = any_of(generator, FL_PROFILE_EVENTS);
-    step->trigger.count = fl_rng_one_in(rng, 2) ? 1 : log_uniform(rng, 1, TRIGGER_COUNT_MAX);
+    step->trigger.count = fl_rng_one_in(rng, 3) ? log_uniform(rng, 2, TRIGGER_COUNT_MAX) : 1;
     step->trigger.on = fl_rng_one_in(rng, 3) ? one_node(generator) : NULL;
     if (step->victim && fl_kind_is_fault(step->kind) && !fl_rng_one_in(rng, 3))
         step->victim = FL_SELECT_TRIGGER;

@@ -2,6 +2,8 @@
 
 #include "proto/selector.h"
 
+#include <string.h>
+
 enum { EPISODES_MAX = 4 };
 
 static bool is_stable(const char *selector) {
@@ -24,17 +26,34 @@ static struct fl_step undoing_for(const struct fl_generator *generator,
     return undoing;
 }
 
-/* A fault that would outlast the workload is left to the end of the run, which undoes all. */
+static bool is_many(const char *selector) {
+    return selector && (fl_selector_mentions(selector, FL_SELECT_ALL) || strpbrk(selector, ",:"));
+}
+
+/* What would outlast the workload is left to the end of the run, which undoes all. */
+static void add_if_in_time(const struct fl_generator *generator, struct fl_step step,
+                           uint64_t time_us) {
+    step.time_us = time_us;
+    if (step.kind && time_us < generator->profile->duration_us)
+        fl_schedule_add(generator->schedule, step);
+}
+
 static void add_with_undoing(const struct fl_generator *generator, struct fl_step fault) {
     if (fl_rng_one_in(generator->rng, 6))
         fl_draw_trigger(generator, &fault);
     fl_schedule_add(generator->schedule, fault);
 
-    uint64_t end = (uint64_t)fault.time_us + fl_draw_span(generator);
-    struct fl_step undoing = undoing_for(generator, &fault);
-    undoing.time_us = end;
-    if (undoing.kind && end < generator->profile->duration_us)
-        fl_schedule_add(generator->schedule, undoing);
+    uint64_t time_us = fault.time_us;
+    if (is_many(fault.victim) && fl_rng_one_in(generator->rng, 2)) {
+        /* Some come back first, and go on without the others. */
+        struct fl_step partial = {.kind = fl_kind_info(fault.kind)->undo,
+                                  .victim = fl_draw_subset(generator)};
+        time_us +=
+            fl_rng_one_in(generator->rng, 2) ? fl_draw_moment(generator) : fl_draw_span(generator);
+        add_if_in_time(generator, partial, time_us);
+    }
+    time_us += fl_draw_span(generator);
+    add_if_in_time(generator, undoing_for(generator, &fault), time_us);
 }
 
 bool fl_generate_fault(const struct fl_generator *generator, uint32_t time_us) {
@@ -55,9 +74,13 @@ bool fl_generate_sequel(const struct fl_generator *generator, struct fl_step fir
     enum fl_kind kind = draw_other_kind(generator, first.kind);
     if (!kind)
         return false;
-    uint32_t time_us = fl_clamp_time(generator, (int64_t)first.time_us + fl_draw_moment(generator));
-    struct fl_step sequel = fl_draw_step(generator, kind, time_us);
-    if (first.kind != FL_STEP_ADMIN && kind != FL_STEP_ADMIN && sequel.victim &&
+    /* Just before an undoing is as telling as just after. */
+    int64_t gap = fl_draw_moment(generator);
+    if (fl_kind_info(first.kind)->is_undo && fl_rng_one_in(generator->rng, 2))
+        gap = -gap;
+    struct fl_step sequel =
+        fl_draw_step(generator, kind, fl_clamp_time(generator, first.time_us + gap));
+    if (gap > 0 && first.kind != FL_STEP_ADMIN && kind != FL_STEP_ADMIN && sequel.victim &&
         fl_rng_one_in(generator->rng, 2))
         sequel.victim = FL_SELECT_PREVIOUS;
     add_with_undoing(generator, sequel);

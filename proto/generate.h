@@ -33,6 +33,8 @@ void fl_draw_nodes(const struct fl_generator *generator, struct fl_step *step);
 void fl_draw_value(const struct fl_generator *generator, struct fl_step *step);
 /* Does nothing if the profile has no events. May aim the step at the node where it fires. */
 void fl_draw_trigger(const struct fl_generator *generator, struct fl_step *step);
+/* Some nodes by name, and not all unless there is only one. */
+const char *fl_draw_subset(const struct fl_generator *generator);
 /* An administrative operation that may reverse another on the same member, or NULL. */
 const char *fl_draw_undo_operation(const struct fl_generator *generator);
 /* A whole step without a trigger. */
@@ -43,7 +45,7 @@ struct fl_step fl_draw_step(const struct fl_generator *generator, enum fl_kind k
 
 /* A fault and, some time later, its undoing. */
 bool fl_generate_fault(const struct fl_generator *generator, uint32_t time_us);
-/* The same, soon after the given step and related to it. */
+/* The same, close to the given step and related to it. */
 bool fl_generate_sequel(const struct fl_generator *generator, struct fl_step first);
 bool fl_generate_episode(const struct fl_generator *generator, uint32_t time_us);
 /* A seed and a few episodes, in order of time. Without faults, just the seed. */
