@@ -210,8 +210,8 @@ static void step(struct fl_thread *thread) {
                 process->program, process->machine->sim->options.limits.spin_ms);
         break;
     case FL_STOP_LOST:
-        fl_halt(process->machine, "see whether the host ran out of memory", "the host killed %s",
-                process->program);
+        fl_halt(process->machine, "see whether the host ran out of memory or processes",
+                "the host killed %s, or refused it a thread", process->program);
         break;
     }
 }

@@ -65,8 +65,7 @@ static int add_frame(Dwfl_Frame *state, void *context) {
     return trace->count < FL_FRAMES_MAX ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-void fl_backtrace_take(struct fl_backtrace *trace, struct fl_tracee *tracee,
-                       const struct fl_cpu *cpu) {
+void fl_backtrace_take(struct fl_backtrace *trace, struct fl_tracee *tracee, struct fl_cpu *cpu) {
     /* By build id only: the standard search would also ask a debuginfod server. */
     static const Dwfl_Callbacks files = {.find_elf = dwfl_linux_proc_find_elf,
                                          .find_debuginfo = dwfl_build_id_find_debuginfo};
@@ -75,6 +74,7 @@ void fl_backtrace_take(struct fl_backtrace *trace, struct fl_tracee *tracee,
                                                   .set_initial_registers = load_registers};
     struct unwinding unwinding = {trace, tracee, cpu};
     pid_t pid = fl_tracee_pid(tracee);
+    fl_tracee_unload(tracee, cpu);
     trace->session = dwfl_begin(&files);
     if (trace->session && dwfl_linux_proc_report(trace->session, pid) == 0 &&
         dwfl_report_end(trace->session, NULL, NULL) == 0 &&

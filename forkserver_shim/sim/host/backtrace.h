@@ -14,8 +14,7 @@ struct fl_backtrace {
 };
 
 /* Fills a zeroed `trace` with as many frames as can be found. */
-void fl_backtrace_take(struct fl_backtrace *trace, struct fl_tracee *tracee,
-                       const struct fl_cpu *cpu);
+void fl_backtrace_take(struct fl_backtrace *trace, struct fl_tracee *tracee, struct fl_cpu *cpu);
 void fl_backtrace_free(struct fl_backtrace *trace);
 
 #endif

@@ -1,5 +1,7 @@
 #include "sim/host/host.h"
 
+#include "sim/host/carrier.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -63,6 +65,14 @@ static void on_watchdog(int signal) {
     (void)signal;
 }
 
+static void handle(int signal, void (*handler)(int), int flags) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    sigaction(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
 int fl_host_open(struct fl_host *host, int64_t spin_ms, struct fl_error *err) {
     pin_to_current_cpu();
     leave_network();
@@ -71,11 +81,8 @@ int fl_host_open(struct fl_host *host, int64_t spin_ms, struct fl_error *err) {
     if (fl_stub_open(&host->stub, err) != 0)
         return -1;
 
-    sigset_t watchdog;
-    sigemptyset(&watchdog);
-    sigaddset(&watchdog, WATCHDOG_SIGNAL);
-    sigaction(WATCHDOG_SIGNAL, &(struct sigaction){.sa_handler = on_watchdog}, NULL);
-    sigprocmask(SIG_UNBLOCK, &watchdog, NULL);
+    handle(WATCHDOG_SIGNAL, on_watchdog, 0);
+    handle(SIGCHLD, fl_carrier_on_child_signal, SA_RESTART);
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = WATCHDOG_SIGNAL};
     if (timer_create(CLOCK_MONOTONIC, &event, &host->watchdog) == 0)
         return 0;

@@ -14,8 +14,8 @@ struct fl_host {
     uint64_t stops;
 };
 
-/* Pins the process to its CPU and, where the host allows it, moves it to an empty network
- * namespace. Neither is undone by fl_host_close. */
+/* Pins the process to its CPU, handles SIGCHLD and, where the host allows it, moves the process to
+ * an empty network namespace. None of that is undone by fl_host_close. */
 int fl_host_open(struct fl_host *host, int64_t spin_ms, struct fl_error *err);
 void fl_host_close(struct fl_host *host);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -17,7 +18,6 @@ enum { PROGRAM_FD = 3 };
 struct launch {
     const struct fl_program *program;
     int stub_fd;
-    bool (*request_tracing)(void);
     const char *refused;
     int error;
 };
@@ -46,7 +46,7 @@ static const char *prepare(const struct launch *launch) {
         return "turn off address randomisation with personality";
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0)
         return "trap rdtsc with prctl";
-    return launch->request_tracing() ? NULL : "trace a child with ptrace";
+    return ptrace(PTRACE_TRACEME, 0, 0, 0) == 0 ? NULL : "trace a child with ptrace";
 }
 
 static int run_child(void *argument) {
@@ -59,10 +59,9 @@ static int run_child(void *argument) {
     return 1;
 }
 
-pid_t fl_launch(const struct fl_program *program, int stub_fd, bool (*request_tracing)(void),
-                struct fl_error *err) {
+pid_t fl_launch(const struct fl_program *program, int stub_fd, struct fl_error *err) {
     static _Alignas(16) char stack[65536];
-    struct launch launch = {program, stub_fd, request_tracing, NULL, 0};
+    struct launch launch = {program, stub_fd, NULL, 0};
 
     /* The child keeps this mask for life, so that only its own faults stop it. */
     sigset_t blocked;

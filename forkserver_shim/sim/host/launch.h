@@ -6,9 +6,8 @@
 
 enum { FL_LAUNCH_STUB_FD = 4, FL_LAUNCH_STACK_BYTES = 8 << 20 };
 
-/* The child calls `request_tracing`, gets `stub_fd` as FL_LAUNCH_STUB_FD and executes the program.
+/* The child asks to be traced, gets `stub_fd` as FL_LAUNCH_STUB_FD and executes the program.
  * Returns its pid or a negated errno, and sets `err` if something other than execve failed. */
-pid_t fl_launch(const struct fl_program *program, int stub_fd, bool (*request_tracing)(void),
-                struct fl_error *err);
+pid_t fl_launch(const struct fl_program *program, int stub_fd, struct fl_error *err);
 
 #endif

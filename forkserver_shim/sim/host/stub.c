@@ -105,9 +105,11 @@ static const struct sock_filter filter[] = {
     RETURN(SECCOMP_RET_TRACE),
 };
 
-void fl_stub_load_filter(const struct fl_stub *stub) {
+void fl_stub_load_filter(const struct fl_stub *stub, bool notifying) {
     struct sock_fprog *program = (void *)stub->argument;
     program->len = FL_COUNT(filter);
     program->filter = (void *)(FL_STUB_ARGUMENT + sizeof *program);
-    memcpy(program + 1, filter, sizeof filter);
+    struct sock_filter *copy = memcpy(program + 1, filter, sizeof filter);
+    if (notifying)
+        copy[FL_COUNT(filter) - 1].k = SECCOMP_RET_USER_NOTIF;
 }

@@ -5,6 +5,8 @@
 #include "proto/base/error.h"
 #include "sim/guest/layout.h"
 
+#include <stdbool.h>
+
 struct fl_stub {
     int fd; /* Holds the pages. */
     char *pages;
@@ -21,7 +23,7 @@ int fl_stub_open(struct fl_stub *stub, struct fl_error *err);
 void fl_stub_close(struct fl_stub *stub);
 
 /* Puts the seccomp program in the argument page. It stops a program at every syscall except
- * those that only manage its private memory. */
-void fl_stub_load_filter(const struct fl_stub *stub);
+ * those that only manage its private memory: with a notification, or else under ptrace. */
+void fl_stub_load_filter(const struct fl_stub *stub, bool notifying);
 
 #endif

@@ -1,5 +1,6 @@
 #include "sim/host/tracee.h"
 
+#include "sim/host/carrier.h"
 #include "sim/host/launch.h"
 
 #include <elf.h>
@@ -9,87 +10,17 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    HOST_VECTOR_STATE_MAX = 16384,
-    SECCOMP_STOP = SIGTRAP | PTRACE_EVENT_SECCOMP << 8,
-    FORK_STOP = SIGTRAP | PTRACE_EVENT_FORK << 8,
-    WAIT_LOST = -1,
-    WAIT_SPIN = -2,
-};
-
 struct fl_tracee {
-    struct fl_host *host;
-    pid_t pid;
-    bool reaped;
-    struct fl_cpu *loaded;           /* Whose vector registers the host thread holds. */
+    /* The first host thread. It carries no simulated thread, and so is always free for the gate. */
+    struct fl_carrier servant;
     struct user_regs_struct neutral; /* Valid segments and flags, for running the gate. */
-    pid_t forked;
+    FL_VEC(struct fl_carrier) carriers;
+    int listener; /* -1 where the host allows none, and syscalls stop under ptrace. */
 };
-
-/* The kernel only takes the whole state back, so the part beyond ours stays zero in here. */
-static uint8_t vector_state[HOST_VECTOR_STATE_MAX];
-static struct iovec vector_span = {vector_state, sizeof vector_state};
-
-static int64_t cpu_time_ms(pid_t pid) {
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-        return 0;
-    return used.tv_sec * 1000 + used.tv_nsec / 1000000;
-}
-
-/* Returns the stop's signal and event. CPU time, unlike wall time, ignores a busy host. */
-static int await_stop(struct fl_tracee *tracee) {
-    int64_t first_seen_ms = -1;
-    int status;
-    while (waitpid(tracee->pid, &status, __WALL) < 0) {
-        if (errno != EINTR)
-            return WAIT_LOST;
-        int64_t used_ms = cpu_time_ms(tracee->pid);
-        if (first_seen_ms < 0)
-            first_seen_ms = used_ms;
-        else if (used_ms - first_seen_ms >= tracee->host->spin_ms)
-            return WAIT_SPIN;
-    }
-    tracee->host->stops++;
-    tracee->reaped = !WIFSTOPPED(status);
-    return tracee->reaped ? WAIT_LOST : status >> 8;
-}
-
-/* Runs from `regs` to the next stop that is the program's own doing. */
-static int resume(struct fl_tracee *tracee, struct user_regs_struct *regs, siginfo_t *fault) {
-    regs->orig_rax = -1ULL; /* The kernel skips the syscall that it stopped in. */
-    if (tracee->reaped || ptrace(PTRACE_SETREGS, tracee->pid, 0, regs) != 0)
-        return WAIT_LOST;
-    for (;;) {
-        ptrace(PTRACE_CONT, tracee->pid, 0, 0);
-        int stop = await_stop(tracee);
-        if (stop < 0)
-            return stop;
-        if (stop == FORK_STOP) {
-            unsigned long child = 0;
-            ptrace(PTRACE_GETEVENTMSG, tracee->pid, 0, &child);
-            tracee->forked = (pid_t)child;
-            continue;
-        }
-        bool from_host =
-            stop != SECCOMP_STOP && fault &&
-            (ptrace(PTRACE_GETSIGINFO, tracee->pid, 0, fault) != 0 || fault->si_code <= 0);
-        if (!from_host && stop != SIGSTOP)
-            return ptrace(PTRACE_GETREGS, tracee->pid, 0, regs) == 0 ? stop : WAIT_LOST;
-    }
-}
-
-static long run_gate(struct fl_tracee *tracee, struct user_regs_struct *regs) {
-    return resume(tracee, regs, NULL) == SIGTRAP ? (long)regs->rax : -EFAULT;
-}
 
 static long inject_at(struct fl_tracee *tracee, uint64_t code, long number, const uint64_t arg[6]) {
     struct user_regs_struct regs = tracee->neutral;
@@ -101,24 +32,22 @@ static long inject_at(struct fl_tracee *tracee, uint64_t code, long number, cons
     regs.r10 = arg[3];
     regs.r8 = arg[4];
     regs.r9 = arg[5];
-    return run_gate(tracee, &regs);
+    return fl_carrier_run_gate(&tracee->servant, &regs);
 }
 
 static long inject(struct fl_tracee *tracee, long number, uint64_t a, uint64_t b, uint64_t c) {
-    return inject_at(tracee, tracee->host->stub.call, number, (uint64_t[6]){a, b, c});
+    return inject_at(tracee, tracee->servant.host->stub.call, number, (uint64_t[6]){a, b, c});
 }
 
 /* There is no gate yet, so this one syscall borrows the program's first instruction. */
 static bool map_stub(struct fl_tracee *tracee) {
-    const long syscall_and_breakpoint = 0xcc050f;
+    long code = 0xcc050f; /* syscall; int3 */
     uint64_t entry = tracee->neutral.rip;
-    long original = ptrace(PTRACE_PEEKTEXT, tracee->pid, entry, 0);
-    if (ptrace(PTRACE_POKETEXT, tracee->pid, entry, syscall_and_breakpoint) != 0)
-        return false;
     const uint64_t arguments[6] = {FL_STUB_GATE, FL_STUB_END - FL_STUB_GATE, PROT_READ | PROT_EXEC,
                                    MAP_SHARED | MAP_FIXED_NOREPLACE, FL_LAUNCH_STUB_FD};
-    return inject_at(tracee, entry, SYS_mmap, arguments) == FL_STUB_GATE &&
-           ptrace(PTRACE_POKETEXT, tracee->pid, entry, original) == 0 &&
+    return fl_carrier_swap_code(&tracee->servant, entry, &code) &&
+           inject_at(tracee, entry, SYS_mmap, arguments) == FL_STUB_GATE &&
+           fl_carrier_swap_code(&tracee->servant, entry, &code) &&
            inject(tracee, SYS_mprotect, FL_STUB_CLOCK, FL_STUB_END - FL_STUB_CLOCK,
                   PROT_READ | PROT_WRITE) == 0;
 }
@@ -153,36 +82,58 @@ static bool rewrite_auxiliary_vector(struct fl_tracee *tracee, const struct fl_p
     return fl_tracee_write(tracee, address, entries, count * sizeof entries[0]) == 0;
 }
 
-static bool take_control(struct fl_tracee *tracee, const struct fl_program *program) {
-    const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK;
-    if (await_stop(tracee) != SIGTRAP || ptrace(PTRACE_SETOPTIONS, tracee->pid, 0, options) != 0 ||
-        ptrace(PTRACE_GETREGS, tracee->pid, 0, &tracee->neutral) != 0 || !map_stub(tracee))
-        return false;
-    fl_stub_load_filter(&tracee->host->stub);
-    /* Without this flag, kernels before 5.16 slow a filtered process with extra mitigations. */
-    return inject(tracee, SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-                  FL_STUB_ARGUMENT) == 0 &&
-           rewrite_auxiliary_vector(tracee, program);
+/* Returns our own descriptor for one of the tracee's, or -1. */
+static int copy_descriptor(const struct fl_tracee *tracee, long fd) {
+    int process = (int)syscall(SYS_pidfd_open, tracee->servant.pid, 0);
+    if (process < 0)
+        return -1;
+    int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+    close(process);
+    return copy;
 }
 
-static bool request_tracing(void) {
-    return ptrace(PTRACE_TRACEME, 0, 0, 0) == 0;
+static long install_filter(struct fl_tracee *tracee, bool notifying) {
+    fl_stub_load_filter(&tracee->servant.host->stub, notifying);
+    /* Without SPEC_ALLOW, kernels before 5.16 slow a filtered process with extra mitigations. */
+    uint64_t flags =
+        SECCOMP_FILTER_FLAG_SPEC_ALLOW | (notifying ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);
+    return inject(tracee, SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, FL_STUB_ARGUMENT);
+}
+
+/* Containers often forbid copying a descriptor, or have the one listener that a process may have.
+ * A filter cannot be taken back, so copying is tried first. */
+static bool filter_syscalls(struct fl_tracee *tracee) {
+    int trial = copy_descriptor(tracee, FL_LAUNCH_STUB_FD);
+    long listener = trial >= 0 && close(trial) == 0 ? install_filter(tracee, true) : -1;
+    if (listener < 0)
+        return install_filter(tracee, false) == 0;
+    tracee->listener = copy_descriptor(tracee, listener);
+    return tracee->listener >= 0;
+}
+
+static struct fl_tracee *create(struct fl_host *host, pid_t pid) {
+    struct fl_tracee *tracee = fl_alloc(sizeof *tracee);
+    tracee->servant = (struct fl_carrier){.host = host, .pid = pid, .tid = pid};
+    tracee->listener = -1;
+    return tracee;
 }
 
 int fl_tracee_spawn(struct fl_host *host, const struct fl_program *program,
                     struct fl_tracee **spawned, struct fl_cpu *cpu, struct fl_error *err) {
-    pid_t pid = fl_launch(program, host->stub.fd, request_tracing, err);
+    pid_t pid = fl_launch(program, host->stub.fd, err);
     if (pid < 0)
         return pid;
-    struct fl_tracee *tracee = fl_alloc(sizeof *tracee);
-    *tracee = (struct fl_tracee){.host = host, .pid = pid, .loaded = cpu};
-    if (!take_control(tracee, program)) {
+    struct fl_tracee *tracee = create(host, pid);
+    if (!fl_carrier_adopt(&tracee->servant, &tracee->neutral) || !map_stub(tracee) ||
+        !filter_syscalls(tracee) || !rewrite_auxiliary_vector(tracee, program)) {
         fl_tracee_destroy(tracee);
         fl_error_set(err, "cannot take control of a process with ptrace and seccomp");
         fl_error_hint(err, "allow both in the container or security policy");
         return -ENOMEM;
     }
     cpu->regs = tracee->neutral;
+    tracee->servant.loaded = cpu;
+    fl_carrier_unload(&tracee->servant);
     *spawned = tracee;
     return 0;
 }
@@ -190,61 +141,82 @@ int fl_tracee_spawn(struct fl_host *host, const struct fl_program *program,
 struct fl_tracee *fl_tracee_fork(struct fl_tracee *tracee) {
     if (inject(tracee, SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0) <= 0)
         return NULL;
-    struct fl_tracee *copy = fl_alloc(sizeof *copy);
-    *copy =
-        (struct fl_tracee){.host = tracee->host, .pid = tracee->forked, .neutral = tracee->neutral};
-    await_stop(copy);
-    return copy;
+    struct fl_tracee *copy = create(tracee->servant.host, tracee->servant.cloned);
+    copy->neutral = tracee->neutral;
+    if (tracee->listener >= 0)
+        copy->listener = fcntl(tracee->listener, F_DUPFD_CLOEXEC, 0);
+    if (fl_carrier_await_start(&copy->servant) && (copy->listener < 0) == (tracee->listener < 0))
+        return copy;
+    fl_tracee_destroy(copy);
+    return NULL;
 }
 
 void fl_tracee_destroy(struct fl_tracee *tracee) {
-    if (!tracee->reaped)
-        kill(tracee->pid, SIGKILL);
-    while (!tracee->reaped && await_stop(tracee) != WAIT_LOST) {
-    }
+    if (!tracee->servant.reaped)
+        kill(tracee->servant.pid, SIGKILL);
+    FL_EACH (carrier, &tracee->carriers)
+        fl_carrier_reap(carrier);
+    fl_carrier_reap(&tracee->servant);
+    if (tracee->listener >= 0)
+        close(tracee->listener);
+    free(tracee->carriers.items);
     free(tracee);
 }
 
 pid_t fl_tracee_pid(const struct fl_tracee *tracee) {
-    return tracee->pid;
+    return tracee->servant.pid;
+}
+
+/* With NULL, finds one that is free. */
+static struct fl_carrier *carrier_of(const struct fl_tracee *tracee, const struct fl_cpu *cpu) {
+    FL_EACH (carrier, &tracee->carriers) {
+        if (carrier->loaded == cpu)
+            return carrier;
+    }
+    return NULL;
+}
+
+static struct fl_carrier *free_carrier(struct fl_tracee *tracee) {
+    const uint64_t thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
+    struct fl_carrier *carrier = carrier_of(tracee, NULL);
+    if (carrier || inject(tracee, SYS_clone, thread, 0, 0) <= 0)
+        return carrier;
+    const struct fl_carrier *servant = &tracee->servant;
+    FL_PUSH(
+        &tracee->carriers,
+        (struct fl_carrier){.host = servant->host, .pid = servant->pid, .tid = servant->cloned});
+    carrier = &tracee->carriers.items[tracee->carriers.count - 1];
+    return fl_carrier_await_start(carrier) ? carrier : NULL;
 }
 
 void fl_tracee_unload(struct fl_tracee *tracee, struct fl_cpu *cpu) {
-    if (!cpu || tracee->loaded != cpu)
-        return;
-    ptrace(PTRACE_GETREGSET, tracee->pid, NT_X86_XSTATE, &vector_span);
-    memcpy(cpu->vector, vector_state, sizeof cpu->vector);
-    tracee->loaded = NULL;
+    struct fl_carrier *carrier = carrier_of(tracee, cpu);
+    if (carrier)
+        fl_carrier_unload(carrier);
 }
 
 void fl_tracee_forget(struct fl_tracee *tracee, const struct fl_cpu *cpu) {
-    if (tracee->loaded == cpu)
-        tracee->loaded = NULL;
+    struct fl_carrier *carrier = carrier_of(tracee, cpu);
+    if (carrier)
+        carrier->loaded = NULL;
 }
 
 enum fl_stop fl_tracee_run(struct fl_tracee *tracee, struct fl_cpu *cpu, siginfo_t *fault) {
-    if (tracee->loaded != cpu) {
-        fl_tracee_unload(tracee, tracee->loaded);
-        memcpy(vector_state, cpu->vector, sizeof cpu->vector);
-        ptrace(PTRACE_SETREGSET, tracee->pid, NT_X86_XSTATE, &vector_span);
-        tracee->loaded = cpu;
+    struct fl_carrier *carrier = carrier_of(tracee, cpu);
+    if (!carrier) {
+        carrier = free_carrier(tracee);
+        if (!carrier)
+            return FL_STOP_LOST;
+        fl_carrier_load(carrier, cpu);
     }
-    switch (resume(tracee, &cpu->regs, fault)) {
-    case SECCOMP_STOP:
-        return FL_STOP_SYSCALL;
-    case WAIT_SPIN:
-        return FL_STOP_SPIN;
-    case WAIT_LOST:
-        return FL_STOP_LOST;
-    default:
-        return FL_STOP_FAULT;
-    }
+    return fl_carrier_run(carrier, tracee->listener, fault);
 }
 
 int fl_tracee_gather(struct fl_tracee *tracee, const struct iovec *spans, size_t count, void *bytes,
                      size_t size) {
     struct iovec local = {bytes, size};
-    if (size == 0 || process_vm_readv(tracee->pid, &local, 1, spans, count, 0) == (ssize_t)size)
+    if (size == 0 ||
+        process_vm_readv(tracee->servant.pid, &local, 1, spans, count, 0) == (ssize_t)size)
         return 0;
     return -EFAULT;
 }
@@ -252,7 +224,8 @@ int fl_tracee_gather(struct fl_tracee *tracee, const struct iovec *spans, size_t
 int fl_tracee_scatter(struct fl_tracee *tracee, const struct iovec *spans, size_t count,
                       const void *bytes, size_t size) {
     struct iovec local = {(void *)bytes, size};
-    if (size == 0 || process_vm_writev(tracee->pid, &local, 1, spans, count, 0) == (ssize_t)size)
+    if (size == 0 ||
+        process_vm_writev(tracee->servant.pid, &local, 1, spans, count, 0) == (ssize_t)size)
         return 0;
     return -EFAULT;
 }
@@ -279,7 +252,7 @@ int fl_tracee_write(struct fl_tracee *tracee, uint64_t address, const void *byte
 
 long fl_tracee_map(struct fl_tracee *tracee, const uint64_t arguments[6], const char *path,
                    bool writable) {
-    const struct fl_stub *stub = &tracee->host->stub;
+    const struct fl_stub *stub = &tracee->servant.host->stub;
     if (!path)
         return inject_at(tracee, stub->call, SYS_mmap, arguments);
     snprintf(stub->argument, FL_PAGE_SIZE, "%s", path);
@@ -292,5 +265,5 @@ long fl_tracee_map(struct fl_tracee *tracee, const uint64_t arguments[6], const 
     regs.r14 = arguments[2];
     regs.r15 = arguments[3];
     regs.rbx = arguments[5];
-    return run_gate(tracee, &regs);
+    return fl_carrier_run_gate(&tracee->servant, &regs);
 }

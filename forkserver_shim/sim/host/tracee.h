@@ -1,5 +1,5 @@
-/* tracee.h: an address space, held by one single-threaded host process. Only this layer calls
- * ptrace. A simulated thread is no more than a register set, loaded into its tracee to run.
+/* tracee.h: an address space, held by one host process. Only this folder calls ptrace.
+ * A simulated thread is no more than a register set, loaded into a host thread to run.
  *
  * If the host ends a tracee, memory access fails with EFAULT and the next run reports it lost. */
 #ifndef FL_SIM_HOST_TRACEE_H
@@ -15,9 +15,11 @@
 /* Holds every vector register but AMX tiles, which a program would have to ask the host for. */
 enum { FL_VECTOR_STATE_SIZE = 2752 };
 
+/* After a stop at a syscall, and until fl_tracee_unload, only the syscall's number and arguments
+ * can be read, and only its result in rax set. After a fault all of `regs` can. */
 struct fl_cpu {
     struct user_regs_struct regs;
-    uint8_t vector[FL_VECTOR_STATE_SIZE]; /* XSAVE format. Stale until fl_tracee_unload. */
+    uint8_t vector[FL_VECTOR_STATE_SIZE]; /* XSAVE format. */
 };
 
 struct fl_tracee;
@@ -43,11 +45,11 @@ enum fl_stop {
     FL_STOP_SYSCALL, /* It has not been made. Its number is in regs.orig_rax. */
     FL_STOP_FAULT,   /* The CPU raised the signal in `fault`. */
     FL_STOP_SPIN,    /* The thread passed the host's spin_ms. The tracee cannot run again. */
-    FL_STOP_LOST,
+    FL_STOP_LOST,    /* The host ended the tracee, or refused it a thread. */
 };
 
 enum fl_stop fl_tracee_run(struct fl_tracee *tracee, struct fl_cpu *cpu, siginfo_t *fault);
-/* Makes cpu->vector current. Call it before reading or changing that. */
+/* Makes all of `cpu` current, and free to change or copy. */
 void fl_tracee_unload(struct fl_tracee *tracee, struct fl_cpu *cpu);
 /* Call before freeing a register set that has run. */
 void fl_tracee_forget(struct fl_tracee *tracee, const struct fl_cpu *cpu);

@@ -34,9 +34,11 @@ static const size_t saved_registers[] = {
     SAVED(REG_RIP, rip), SAVED(REG_EFL, eflags),
 };
 
-stack_t fl_signal_stack(const struct fl_thread *thread) {
+stack_t fl_signal_stack(struct fl_thread *thread) {
     const struct fl_thread_signals *signals = &thread->signals;
     stack_t stack;
+    if (signals->stack_size > 0)
+        fl_tracee_unload(thread->process->space->tracee, &thread->cpu);
     memset(&stack, 0, sizeof stack);
     stack.ss_sp = (void *)signals->stack;
     stack.ss_size = signals->stack_size;
@@ -62,6 +64,7 @@ bool fl_signal_frame_push(struct fl_thread *thread, const siginfo_t *info,
     struct fl_tracee *tracee = thread->process->space->tracee;
     struct fl_cpu *cpu = &thread->cpu;
     struct frame frame = {.return_address = action->restorer, .mask = mask_after, .info = *info};
+    fl_tracee_unload(tracee, cpu);
     frame.stack = fl_signal_stack(thread);
 
     bool switching = (action->flags & SA_ONSTACK) && frame.stack.ss_flags == 0;
@@ -80,7 +83,6 @@ bool fl_signal_frame_push(struct fl_thread *thread, const siginfo_t *info,
         frame.context.gregs[REG_CR2] = (greg_t)info->si_addr;
     }
     frame.context.fpregs = (void *)vector;
-    fl_tracee_unload(tracee, cpu);
     if (fl_tracee_write(tracee, address, &frame, sizeof frame) != 0 ||
         fl_tracee_write(tracee, vector, cpu->vector, sizeof cpu->vector) != 0)
         return false;
@@ -100,10 +102,10 @@ bool fl_signal_frame_pop(struct fl_thread *thread) {
     struct fl_tracee *tracee = thread->process->space->tracee;
     struct fl_cpu *cpu = &thread->cpu;
     struct frame frame;
+    fl_tracee_unload(tracee, cpu);
     if (fl_tracee_read(tracee, cpu->regs.rsp - sizeof frame.return_address, &frame, sizeof frame))
         return false;
     if (frame.context.fpregs) {
-        fl_tracee_forget(tracee, cpu);
         if (fl_tracee_read(tracee, (uintptr_t)frame.context.fpregs, cpu->vector,
                            sizeof cpu->vector) != 0)
             return false;

@@ -11,6 +11,6 @@ bool fl_signal_frame_push(struct fl_thread *thread, const siginfo_t *info,
 bool fl_signal_frame_pop(struct fl_thread *thread);
 
 /* The thread's alternate stack, as sigaltstack reports it. */
-stack_t fl_signal_stack(const struct fl_thread *thread);
+stack_t fl_signal_stack(struct fl_thread *thread);
 
 #endif
