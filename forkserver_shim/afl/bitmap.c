@@ -11,12 +11,29 @@
 enum { CONSTANT_CELL = 4, FIRST_FREE_CELL = 5 };
 static const uint32_t exec_failed = 0xfee1dead;
 
-uint8_t *fl_bitmap_attach(struct fl_error *err) {
-    const char *name = getenv(FL_BITMAP_VARIABLE);
+/* The id of the System V segment that the variable names, or -1. */
+static int find_segment(const char *variable, struct shmid_ds *segment) {
+    const char *name = getenv(variable);
     char *end = NULL;
     int id = name ? (int)strtol(name, &end, 10) : -1;
+    return name && end != name && !*end && shmctl(id, IPC_STAT, segment) == 0 ? id : -1;
+}
+
+/* Otherwise the segment outlives an afl-fuzz that gets SIGKILL. Linux keeps it, and lets later
+ * processes attach it, for as long as the tool has it attached. */
+static void remove_with_tool(const char *variable) {
     struct shmid_ds segment;
-    if (!name || end == name || *end || shmctl(id, IPC_STAT, &segment) != 0) {
+    int id = find_segment(variable, &segment);
+    if (id >= 0 && segment.shm_nattch > 0)
+        shmctl(id, IPC_RMID, NULL);
+}
+
+uint8_t *fl_bitmap_attach(struct fl_error *err) {
+    remove_with_tool(FL_BITMAP_VARIABLE);
+    remove_with_tool("__AFL_SHM_FUZZ_ID"); /* For inputs; we take ours from a file. */
+    struct shmid_ds segment;
+    int id = find_segment(FL_BITMAP_VARIABLE, &segment);
+    if (id < 0) {
         fl_error_set(err, "%s does not name a System V shared memory segment", FL_BITMAP_VARIABLE);
         fl_error_hint(err, "unset it outside AFL; AFL++ built with USEMMAP is not supported");
         return NULL;
@@ -32,10 +49,6 @@ uint8_t *fl_bitmap_attach(struct fl_error *err) {
         fl_error_set(err, "cannot attach AFL's map: %s", strerror(errno));
         return NULL;
     }
-    /* Otherwise the segment outlives an afl-fuzz that gets SIGKILL. Linux keeps it, and lets
-     * later processes attach it, until the last one is gone. */
-    if (segment.shm_nattch > 0)
-        shmctl(id, IPC_RMID, NULL);
     return cells;
 }
 

@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=101, help="the first of them")
     parser.add_argument("--time", type=int, default=600, help="seconds for each at most")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="campaigns at a time")
-    parser.add_argument("--wanted", help="a pattern for the signature, in place of the demo's")
+    parser.add_argument("--wanted", help="a pattern for the finding, in place of the demo's")
     options = parser.parse_args()
     wanted = options.wanted or hunt.quarry_of(options.target).wanted
 

@@ -17,14 +17,14 @@ POLL_SECONDS = 0.5
 class Quarry:
     """`wanted` only decides when to stop. The fuzzer never sees it."""
 
-    wanted: str = ""  # A pattern for the signature.
+    wanted: str = ""  # A pattern for the signature, a newline and the message.
     seed: int = 1
     story: str = ""
 
 
 QUARRIES = {
     "libraft": Quarry(
-        wanted="SIGSEGV",
+        wanted="(?s)SIGSEGV.*roll back membership",
         story="This is a real bug in Debian's unmodified libraft 0.15 (canonical/raft#250, fixed\n"
               "in 0.17.1). A leader that is cut off accepts a membership change. When it rejoins\n"
               "it must roll that change back, but a snapshot has removed the previous\n"
@@ -44,7 +44,8 @@ def wanted_finding(folder: Path, wanted: str) -> harness.Json | None:
     if not (folder / "findings").exists():
         return None
     findings: list[harness.Json] = harness.status(folder)["findings"]
-    return next((each for each in findings if re.search(wanted, each["signature"])), None)
+    return next((each for each in findings
+                 if re.search(wanted, f"{each['signature']}\n{each['message']}")), None)
 
 
 def hunt(command: Sequence[harness.Word], folder: Path, wanted: str,

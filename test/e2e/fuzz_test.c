@@ -1,0 +1,96 @@
+/* `faultline fuzz` and `faultline status`. */
+#include "test/support/afl.h"
+
+#include <criterion/criterion.h>
+
+#define FUZZ(target, ...) TEST_FAULTLINE("fuzz", target, "-o", test_path("my out"), __VA_ARGS__)
+
+static const json_t *campaign(void) {
+    return test_campaign(test_path("my out"));
+}
+
+static const json_t *first_finding(void) {
+    const json_t *finding = json_array_get(json_object_get(campaign(), "findings"), 0);
+    cr_assert_not_null(finding);
+    return finding;
+}
+
+Test(fuzz, the_queue_grows_at_full_stability_and_a_seed_repeats_the_campaign) {
+    const char *queues[2];
+    for (int i = 0; i < 2; i++) {
+        TEST_STATUS(TEST_RUN("rm", "-rf", test_path("my out")), 0);
+        test_seeds("my out/seeds", 2);
+        struct test_result result = TEST_STATUS(FUZZ("libraft", "--runs", "30", "--seed", "1"), 0);
+        TEST_CONTAINS(result.out, "AFL_CUSTOM_MUTATOR_ONLY=1");
+        TEST_CONTAINS(result.out, test_format("afl-fuzz -i '%s'", test_path("my out/seeds")));
+        TEST_CONTAINS(test_read(test_path("my out/default/fuzzer_stats"), NULL), ": 100.00%");
+        cr_expect_eq(json_real_value(json_object_get(campaign(), "stability")), 100);
+        cr_expect_geq(test_json_integer(campaign(), "runs"), 30);
+        cr_expect_gt(test_json_integer(campaign(), "states"), 1);
+        cr_assert_geq(test_json_integer(campaign(), "corpus"), 5);
+        const char *fifth = test_glob(test_path("my out/default/queue/*")).items[4];
+        queues[i] = TEST_STATUS(TEST_FAULTLINE("show", fifth), 0).out;
+    }
+    cr_expect_str_eq(queues[0], queues[1]);
+}
+
+Test(fuzz, finds_the_stale_read_from_generic_seeds_and_keeps_it_when_resumed) {
+    struct test_result result = TEST_STATUS(FUZZ("libraft", "--set", "reads=local", "--seed", "1",
+                                                 "--runs", "1000", "--stop-on-finding"),
+                                            1);
+    const char *signature = test_json_text(first_finding(), "signature");
+    const char *schedule = test_json_text(first_finding(), "schedule");
+    TEST_CONTAINS(signature, "stale");
+    cr_expect_lt(test_json_integer(campaign(), "runs"), 1000);
+
+    const char *replay = strstr(TEST_CONTAINS(result.out, "Replay: "), "Replay: ");
+    replay += strlen("Replay: ");
+    const char *command = test_format("%.*s --json", (int)strcspn(replay, "\n"), replay);
+    cr_expect_str_eq(test_outcome(TEST_RUN("sh", "-c", command)).signature, signature);
+
+    TEST_STATUS(FUZZ("libraft", "--set", "reads=local", "--runs", "3"), 1);
+    cr_expect_str_eq(test_json_text(first_finding(), "schedule"), schedule);
+    cr_expect(test_exists(schedule));
+}
+
+Test(fuzz, reports_the_finding_when_every_seed_fails) {
+    test_encode("my out/seeds/only", TEST_STALE_READ);
+    TEST_CONTAINS(TEST_STATUS(FUZZ("libraft", "--seed", "1"), 1).out, "Every seed");
+    cr_expect_eq(test_json_integer(first_finding(), "first_run"), 1);
+}
+
+Test(fuzz, several_workers_add_up) {
+    FUZZ("libraft", "-j", "2", "--runs", "12", "--seed", "1");
+    cr_expect_eq(test_glob(test_path("my out/*/faultline.jsonl")).count, 2);
+    cr_expect_geq(test_json_integer(campaign(), "runs"), 12);
+    cr_expect_eq(test_json_integer(campaign(), "corpus"),
+                 (int64_t)test_glob(test_path("my out/seeds/*")).count);
+}
+
+Test(fuzz, stops_with_the_error_of_a_target_that_does_not_boot) {
+    const char *target = test_libraft_with("s/--id /--no-such-option /");
+    TEST_CONTAINS(TEST_STATUS(FUZZ(target, "--seed", "1"), 2).err, "n1");
+    cr_expect_eq(test_json_integer(campaign(), "runs"), 0);
+}
+
+Test(fuzz, refuses_folders_that_are_not_its_own) {
+    test_write("my out/notes.txt", "mine");
+    TEST_CONTAINS(TEST_STATUS(FUZZ("libraft", "--runs", "1"), 2).err, "holds no campaign");
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("status", test_path("my out")), 2).err,
+                  "campaign.json");
+    TEST_STATUS(TEST_RUN("rm", test_path("my out/notes.txt")), 0);
+
+    FUZZ("libraft", "--runs", "1");
+    TEST_CONTAINS(TEST_STATUS(FUZZ("libraft", "--set", "nodes=5"), 2).err,
+                  "not on `libraft --set nodes=5`");
+    struct test_result locked = TEST_RUN("flock", test_path("my out"), test_built("faultline"),
+                                         "fuzz", "libraft", "-o", test_path("my out"));
+    TEST_CONTAINS(TEST_STATUS(locked, 2).err, "another `faultline fuzz`");
+}
+
+Test(fuzz, says_when_afl_is_missing) {
+    struct test_result result = test_run((struct test_command){
+        .argv = TEST_LIST(test_built("faultline"), "fuzz", "libraft", "-o", test_path("out")),
+        .env = TEST_LIST(test_format("PATH=%s", test_path("nothing")))});
+    TEST_CONTAINS(TEST_STATUS(result, 2).err, "install AFL++");
+}
