@@ -1,17 +1,25 @@
 #include "feedback/feedback.h"
 
-#include "feedback/hb.h"
+#include "feedback/typing.h"
 
 #include <string.h>
+
+static void collect_hb(const struct fl_timeline *timeline, struct fl_features *features) {
+    struct fl_typing *typing = fl_typing_create(timeline);
+    for (int type = 0; type < typing->input.type_count; type++)
+        FL_PUSH(features, typing->types[type].hash);
+    fl_typing_pairs(typing, typing->input.first, typing->input.end, features);
+    fl_typing_destroy(typing);
+}
 
 static const struct guide {
     const char *name;
     bool available;
     void (*collect)(const struct fl_timeline *timeline, struct fl_features *features);
 } guides_known[] = {
-    {"hb", true, fl_hb_collect}, {"random", true, NULL},  {"adaptive", false, NULL},
-    {"model", false, NULL},      {"edges", false, NULL},  {"trace", false, NULL},
-    {"pct", false, NULL},        {"jepsen", false, NULL},
+    {"hb", true, collect_hb}, {"random", true, NULL},  {"adaptive", false, NULL},
+    {"model", false, NULL},   {"edges", false, NULL},  {"trace", false, NULL},
+    {"pct", false, NULL},     {"jepsen", false, NULL},
 };
 
 static int add_guide(const char *name, size_t length, struct fl_guides *guides,

@@ -12,18 +12,17 @@
 #define WINDOW_NS (2500 * FL_MS)
 enum { MINIMA = 4 };
 
-static uint64_t window_state(const struct fl_typing *typing,
-                             const struct fl_summary_input *window) {
-    struct fl_summary summary = fl_summarise(window);
+static uint64_t window_state(const struct fl_typing *typing, size_t first, size_t end) {
+    struct fl_features pairs = {0};
+    fl_typing_pairs(typing, first, end, &pairs);
     uint64_t minima[MINIMA];
     memset(minima, 0xff, sizeof minima);
-    for (int after = 0; after < window->type_count; after++)
-        for (int before = -1; (before = fl_summary_next(&summary, before, after)) >= 0;)
-            for (int i = 0; i < MINIMA; i++) {
-                uint64_t hash = fl_typing_pair(typing, (uint64_t)i, before, after);
-                minima[i] = FL_MIN(minima[i], hash);
-            }
-    free(summary.rows);
+    FL_EACH (pair, &pairs)
+        for (uint64_t i = 0; i < MINIMA; i++) {
+            uint64_t hash = XXH3_64bits_withSeed(pair, sizeof *pair, i);
+            minima[i] = FL_MIN(minima[i], hash);
+        }
+    free(pairs.items);
     return XXH3_64bits(minima, sizeof minima);
 }
 
@@ -37,14 +36,12 @@ static void add_once(struct fl_features *states, uint64_t state) {
 void fl_feedback_states(const struct fl_timeline *timeline, struct fl_features *states) {
     struct fl_typing *typing = fl_typing_create(timeline);
     int64_t origin = fl_timeline_origin_time(timeline);
-    struct fl_summary_input window = typing->input;
-    for (; window.first < typing->input.end; window.first = window.end) {
-        int64_t number = (window.events[window.first].time - origin) / WINDOW_NS;
-        window.end = window.first + 1;
-        while (window.end < typing->input.end &&
-               window.events[window.end].time < origin + (number + 1) * WINDOW_NS)
-            window.end++;
-        add_once(states, window_state(typing, &window));
+    const struct fl_summary_input *all = &typing->input;
+    for (size_t first = all->first, end = first; first < all->end; first = end) {
+        int64_t number = (all->events[first].time - origin) / WINDOW_NS;
+        while (end < all->end && all->events[end].time < origin + (number + 1) * WINDOW_NS)
+            end++;
+        add_once(states, window_state(typing, first, end));
     }
     fl_typing_destroy(typing);
 }

@@ -89,10 +89,6 @@ struct fl_summary fl_summarise(const struct fl_summary_input *input) {
     return walk.summary;
 }
 
-bool fl_summary_has(const struct fl_summary *summary, int before, int after) {
-    return summary->rows[(size_t)after * summary->words + (size_t)before / 64] >> before % 64 & 1;
-}
-
 int fl_summary_next(const struct fl_summary *summary, int before, int after) {
     const uint64_t *row = summary->rows + (size_t)after * summary->words;
     for (int type = before + 1; (size_t)type / 64 < summary->words; type = (type | 63) + 1) {

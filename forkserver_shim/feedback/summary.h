@@ -27,7 +27,6 @@ struct fl_summary {
 /* Takes time in proportion to the events times the types over 64. */
 struct fl_summary fl_summarise(const struct fl_summary_input *input);
 
-bool fl_summary_has(const struct fl_summary *summary, int before, int after);
 /* The first type above `before`, which may be -1, that happens before `after`; or -1. */
 int fl_summary_next(const struct fl_summary *summary, int before, int after);
 

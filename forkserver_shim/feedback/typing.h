@@ -1,18 +1,28 @@
-/* typing.h: gives a timeline's events the types by which summaries know them.
- * A type is a class. For a fault or an exit it is the class together with the node's role, since
- * killing a leader and killing a follower are different things. */
+/* typing.h: gives a timeline's events the types by which summaries know them, and says which pairs
+ * of types are worth knowing.
+ *
+ * In a connected cluster nearly every type soon happens before every other, so all pairs together
+ * are many, say little, and keep turning up new ones. A type's rank limits its partners. */
 #ifndef FL_FEEDBACK_TYPING_H
 #define FL_FEEDBACK_TYPING_H
 
 #include "feedback/summary.h"
 #include "timeline/timeline.h"
 
-/* Bounds the pairs of a run. Types that first occur later are left out. */
-enum { FL_TYPES_MAX = 512 };
+/* Bounds the work of a run. Types that first occur later are left out. */
+enum { FL_TYPES_MAX = 1024 };
 
+enum fl_rank {
+    FL_RANK_FAULT,     /* In no pair: the order of faults only repeats the input. */
+    FL_RANK_DETAIL,    /* Pairs with milestones. All that is not of another rank. */
+    FL_RANK_STEP,      /* Also with other steps. Sends between nodes, and outcomes of operations. */
+    FL_RANK_MILESTONE, /* Declared log lines, starts and exits. */
+};
+
+/* A class with its rank, and for a fault or an exit also with the node's role. */
 struct fl_event_type {
     uint64_t hash; /* The same in every run. */
-    size_t count;  /* Of its events since time 0. */
+    enum fl_rank rank;
 };
 
 struct fl_typing {
@@ -25,7 +35,10 @@ struct fl_typing {
 struct fl_typing *fl_typing_create(const struct fl_timeline *timeline);
 void fl_typing_destroy(struct fl_typing *typing);
 
-/* A hash of what is said about two types, in that order. */
-uint64_t fl_typing_pair(const struct fl_typing *typing, uint64_t relation, int before, int after);
+struct fl_features;
+
+/* Summarises the events in [first, end), and appends a hash of each pair that the ranks allow. */
+void fl_typing_pairs(const struct fl_typing *typing, size_t first, size_t end,
+                     struct fl_features *pairs);
 
 #endif

@@ -5,9 +5,10 @@
 
 TestSuite(guides, .fini = end_timeline);
 
-static const char sections[] = "messages: {peer: line}\n"
-                               "events: {patterns: {won: won}, ignore: line:noise}\n"
-                               "roles: {leader: log:won}\n";
+static const char sections[] =
+    "messages: {peer: line}\n"
+    "events: {patterns: {won: won, x: ^x, y: ^y, z: ^z}, ignore: line:noise}\n"
+    "roles: {leader: log:won}\n";
 
 static int compare(const void *first, const void *second) {
     uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
@@ -90,6 +91,7 @@ Test(guides, hb_rewards_a_new_causal_order) {
     cr_expect(is_new("1y 1x", "1x 1y"));
     cr_expect(is_new("1x 1>2 2y", "1x 1>3 2y"), "a message orders events of two nodes");
     cr_expect(is_new("1x 1>2 2>3 3y", "1x 2>3 1>2 3y"), "and so does a chain of them");
+    cr_expect(is_new("1other 1x", "1x 1other"), "any line pairs with a declared one");
     cr_expect(is_new("1won 2won 1k", "1won 2won 3k"), "a fault goes with its victim's role");
 }
 
@@ -97,6 +99,8 @@ Test(guides, hb_does_not_reward_mere_timing_or_noise) {
     start_timeline(sections);
     cr_expect_not(is_new("2y 1x", "1x 2y"));
     cr_expect_not(is_new("1x . . 1y", "1x 1y"));
+    cr_expect_not(is_new("1some 1other", "1other 1some"), "undeclared lines make no pairs");
+    cr_expect_not(is_new("1k 1x", "1x 1k"), "nor do faults");
     cr_expect_not(is_new("1x 1noise 1y", "1x 1y"));
     cr_expect_not(is_new("1z ! 1x 1y", "1x 1y"), "boot is the same in every run");
 }

@@ -83,7 +83,6 @@ static bool agrees(const struct fl_summary_input *input, bool pairs[TYPES_MAX][T
     for (int after = 0; after < input->type_count; after++) {
         int next = fl_summary_next(&summary, -1, after);
         for (int before = 0; before < input->type_count; before++) {
-            same &= fl_summary_has(&summary, before, after) == pairs[before][after];
             same &= (next == before) == pairs[before][after];
             if (next == before)
                 next = fl_summary_next(&summary, before, after);
