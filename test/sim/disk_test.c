@@ -77,7 +77,8 @@ Test(disk, eio_fails_writes_and_syncs_as_often_as_asked) {
     EXPECT_TEXT(run("open=/tmp/file write=1 open=file write=1 fsync aio=1 write=2 fsync"),
                 "open ok\nwrite 1\nopen ok\nwrite EIO\nfsync EIO\naio EIO\nwrite 2\nfsync ok\n");
     cr_expect_eq(fl_sim_disk(lab.sim, 0).error, 0);
-    TEST_CONTAINS(lab.disk.data, "n0 write /data/file EIO\nn0 sync /data/file EIO\n");
+    TEST_CONTAINS(lab.disk.data,
+                  "n0 write /data/file EIO\nn0 sync /data/file ok\nn0 sync /data/file EIO\n");
 }
 
 Test(disk, a_failed_sync_makes_nothing_durable) {

@@ -136,7 +136,7 @@ static uint64_t run_careless_program(uint64_t seed) {
     cr_expect(lab.jobs[job].exit.code == 0 && lab.jobs[job].exit.signal == 0,
               "FL_SEED=%" PRIu64 ": %s%s", seed, lab.exits.data, lab.jobs[job].stack);
     fl_sim_power_loss(lab.sim, 0, seed);
-    EXPECT_TEXT(lab_finish(lab_shell(0, "rm -rf /data/* && echo sound")), "sound\n");
+    EXPECT_TEXT(lab_finish(lab_shell(0, "echo sound >/run/file; cat /run/file")), "sound\n");
     return lab.hash;
 }
 

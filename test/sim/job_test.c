@@ -138,3 +138,10 @@ Test(jobs, asan_reports_a_use_after_free) {
     TEST_CONTAINS(lab_output(job), "in main ");
     cr_expect(lab.jobs[job].exit.code != 0 || lab.jobs[job].exit.signal != 0);
 }
+
+Test(jobs, a_line_for_the_channel_does_not_stay_in_a_buffer) {
+    LAB_OPEN();
+    int job = lab_start(0, "steps print=" FL_SIM_CHANNEL " sleep=100000");
+    lab_run_until_ms(100);
+    EXPECT_TEXT(lab_output(job), "a line\n");
+}

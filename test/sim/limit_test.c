@@ -67,3 +67,10 @@ Test(limits, an_unmodelled_call_fails_and_is_reported_once_by_name) {
     cr_expect_eq(lab.jobs[0].exit.code, 0, "%s", lab_output(0));
     EXPECT_TEXT(lab.unmodelled.data, "n1 ptrace\nn1 syscall 999\nn1 ioctl 0x7777\n");
 }
+
+Test(limits, a_hole_that_the_disk_cannot_hold_is_reported) {
+    LAB_OPEN(.disk_bytes = 1 << 20);
+    EXPECT_TEXT(lab_finish(lab_shell(0, "echo x | dd of=file bs=1k seek=100 status=none")), "");
+    TEST_CONTAINS(lab_finish(lab_shell(0, "echo x | dd of=file bs=1M seek=100")), "No space left");
+    TEST_CONTAINS(lab.unmodelled.data, "n0 a hole in a file");
+}

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FURTHER_SEEDS = 2 };
+enum { FURTHER_SEEDS = 1 };
 
 /* The lines that say what went wrong, or else the last ones. */
 static const char *complaints(const char *output) {

@@ -172,6 +172,19 @@ Test(tcp, the_user_timeout_ends_a_connection_with_unacknowledged_bytes) {
     }
 }
 
+Test(tcp, a_late_acknowledgement_satisfies_the_user_timeout) {
+    struct pair pair =
+        connect_pair("recv=10 sleep=9000 send=1", "user_timeout=3000 sleep=200 send=10 recv=1");
+    lab_block(0, 1, true);
+    lab_run_until_ms(1000);
+    lab_block(0, 1, false);
+    lab_run_until_ms(2500);
+    lab_block(0, 1, true);
+    lab_run_until_ms(8000);
+    lab_block(0, 1, false);
+    TEST_CONTAINS(lab_finish(pair.client), "recv 1\n");
+}
+
 Test(tcp, the_user_timeout_spares_a_connection_that_heals_in_time) {
     struct pair pair =
         connect_pair("recv=10 sleep=9000 send=1", "user_timeout=3000 sleep=200 send=10 recv=1");

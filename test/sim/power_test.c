@@ -67,6 +67,7 @@ Test(power, mapped_writes_need_msync) {
 
 Test(power, msync_follows_a_mapping_that_has_moved) {
     expect_safe_only_with_syncs("remap");
+    expect_needs_sync("remap", "folder");
 }
 
 Test(power, a_replacement_by_rename_needs_both_syncs) {

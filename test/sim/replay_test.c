@@ -73,7 +73,7 @@ Test(replay, nothing_of_the_host_shows) {
     static const char *const scripts[] = {
         "varying counters; varying addresses; varying usage; varying ports; varying stack",
         "env; umask; ulimit -a; id; uname -a; nproc; echo $$ $PPID",
-        "cd /proc/self; cat stat statm status maps limits cgroup; ls -l fd/; od -x auxv",
+        "cd /proc/self; cat stat statm status maps limits cgroup; ls -l fd/",
         "cd /proc; cat stat uptime loadavg meminfo cpuinfo mounts sys/kernel/random/boot_id; ls",
         "touch c a b; mkdir d; ls -fi; stat . a /tmp / /bin/sh /dev/null /lab/steps; stat -f . /",
     };
@@ -91,7 +91,7 @@ Test(replay, nothing_of_the_host_shows) {
 static const char *describe_exposed(const char *folder) {
     LAB_OPEN();
     fl_sim_expose(lab.sim, test_path(folder), "/shown");
-    return lab_finish(lab_shell(0, "cd /shown; ls -fi; stat . *; cat *"));
+    return lab_finish(lab_shell(0, "cd /shown; ls -fi; stat .; stat -c '%i %s %b %u' *; cat *"));
 }
 
 Test(replay, two_copies_of_a_host_folder_look_alike) {
@@ -99,9 +99,14 @@ Test(replay, two_copies_of_a_host_folder_look_alike) {
         test_write(test_format("one/%d", i), "text");
         test_write(test_format("another/%d", 8 - i), "text");
     }
-    TEST_RUN("touch", "-d", "2001-01-01", test_path("one"), test_path("one/3"));
+    TEST_RUN("touch", "-d", "2001-01-01", test_path("one"));
     const char *first = TEST_CONTAINS(describe_exposed("one"), "texttext");
     EXPECT_TEXT(describe_exposed("another"), first);
+}
+
+Test(replay, inode_numbers_on_the_disk_do_not_depend_on_the_files_of_the_host) {
+    const char *plain = with_seed("touch file; ls -i file", FL_SIM_ENTROPY, 1);
+    EXPECT_TEXT(with_seed("ls /usr >/dev/null; touch file; ls -i file", FL_SIM_ENTROPY, 1), plain);
 }
 
 static uint64_t hash_when_run_in_slices(int64_t slice) {

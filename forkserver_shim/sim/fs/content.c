@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A memory file fails only as an allocation does, and nothing true could be answered after. */
@@ -81,6 +82,9 @@ int fl_content_share(struct fl_content *content) {
     struct fl_content shared = {.shared = true, .fd = memfd_create("file", MFD_CLOEXEC)};
     if (shared.fd < 0)
         return -errno;
+    struct stat status;
+    require(fstat(shared.fd, &status) == 0);
+    shared.host_number = status.st_ino;
     fl_content_resize(&shared, content->size);
     fl_content_write(&shared, 0, content->bytes, content->stored);
     fl_content_free(content);

@@ -13,6 +13,7 @@ struct fl_content {
     size_t stored, capacity;
     bool shared; /* The bytes are in `fd` instead, where programs can map them. */
     int fd;
+    uint64_t host_number; /* The inode of `fd`. */
 };
 
 /* Bytes beyond the size read as zeroes. */

@@ -107,6 +107,12 @@ static int64_t room_up_to(const struct fl_inode *inode, int64_t size) {
     return FL_MIN(size, inode->allocated + spare);
 }
 
+/* Holes take space here, and not on a real disk. */
+static bool fails_for_its_hole(const struct fl_inode *inode, int64_t offset) {
+    int64_t spare = inode->volume->capacity - inode->volume->used;
+    return spare >= FL_BLOCK_SIZE && fl_inode_shortfall(inode, offset) >= spare;
+}
+
 long fl_disk_write(struct fl_inode *inode, int64_t offset, const void *bytes, size_t size) {
     if (size == 0)
         return 0;
@@ -115,6 +121,8 @@ long fl_disk_write(struct fl_inode *inode, int64_t offset, const void *bytes, si
     int error = -injected(inode, EIO);
     int64_t end = error ? offset : room_up_to(inode, offset + (int64_t)size);
     if (end <= offset) {
+        if (!error && fails_for_its_hole(inode, offset))
+            fl_unmodelled(inode->machine, ENOSPC, "a hole in a file larger than the free space");
         error = error ? error : ENOSPC;
         fl_disk_report(inode, FL_DISK_WRITE, error);
         return -error;

@@ -10,6 +10,7 @@ struct fl_machine;
 /* Writable space. */
 struct fl_volume {
     int64_t capacity, used;
+    uint64_t inodes; /* How many it has ever had. */
 };
 
 /* A change of names that is not durable yet. Either side may have no folder. */
@@ -22,7 +23,8 @@ struct fl_name_change {
 struct fl_filesystem {
     struct fl_inode *root, *disk_root;
     struct fl_volume disk, memory;
-    FL_VEC(struct fl_inode *) inodes; /* All that there ever were, in order of their numbers. */
+    FL_VEC(struct fl_inode *) inodes; /* All that there ever were, oldest first. */
+    uint64_t numbered_files;          /* Pipes and sockets that have been given a number. */
     FL_VEC(struct fl_name_change) journal;
     struct fl_disk_faults faults;
     struct fl_watchers faults_changed;

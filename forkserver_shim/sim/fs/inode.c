@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-enum { MEMORY_DEVICE_MAJOR = 1 };
+enum { MEMORY_DEVICE_MAJOR = 1, FIRST_VOLUME_INODE = 100000 };
 
 struct fl_inode *fl_inode_create(struct fl_machine *machine, unsigned mode,
                                  struct fl_volume *volume) {
@@ -15,7 +15,8 @@ struct fl_inode *fl_inode_create(struct fl_machine *machine, unsigned mode,
     inode->machine = machine;
     inode->mode = mode;
     inode->volume = volume;
-    inode->number = machine->fs.inodes.count + 2;
+    /* A volume counts for itself, because how many of the host's files are seen varies by host. */
+    inode->number = volume ? FIRST_VOLUME_INODE + volume->inodes++ : machine->fs.inodes.count + 2;
     fl_inode_touch(inode);
     inode->accessed = inode->modified;
     FL_PUSH(&machine->fs.inodes, inode);

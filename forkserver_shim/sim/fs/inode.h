@@ -46,6 +46,7 @@ struct fl_inode {
     struct fl_entries entries;
     FL_VEC(struct fl_lock) locks;
     struct fl_watchers lock_watchers;
+    struct fl_pipe *pipe; /* Of a named pipe, while it is open. */
 
     /* On the disk: what would survive power loss, and where the content may differ from it. */
     struct fl_content durable;

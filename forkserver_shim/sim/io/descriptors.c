@@ -22,10 +22,18 @@ long fl_descriptor_set(struct fl_process *process, int fd, struct fl_descriptor 
     return fd;
 }
 
-long fl_descriptor_add_from(struct fl_process *process, int lowest, struct fl_descriptor entry) {
-    int fd = lowest;
+static int first_free(const struct fl_process *process, int fd) {
     while (fl_descriptor_file(&process->descriptors, fd))
         fd++;
+    return fd;
+}
+
+bool fl_descriptors_full(const struct fl_process *process) {
+    return (rlim_t)first_free(process, 0) >= process->limits[RLIMIT_NOFILE].rlim_cur;
+}
+
+long fl_descriptor_add_from(struct fl_process *process, int lowest, struct fl_descriptor entry) {
+    int fd = first_free(process, lowest);
     return fl_descriptor_set(process, fd, entry) < 0 ? -EMFILE : fd;
 }
 

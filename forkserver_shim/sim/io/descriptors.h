@@ -16,6 +16,7 @@ struct fl_descriptors {
 };
 
 struct fl_file *fl_descriptor_file(const struct fl_descriptors *descriptors, int fd);
+bool fl_descriptors_full(const struct fl_process *process);
 
 /* These three take over one hold of the file, also when they fail. They return the descriptor or a
  * negated errno. The first two choose the lowest free number. */

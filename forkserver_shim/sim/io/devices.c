@@ -16,6 +16,7 @@ static const struct {
     {"/dev/null", FL_DEVICE_NULL},       {"/dev/zero", FL_DEVICE_ZERO},
     {"/dev/full", FL_DEVICE_FULL},       {"/dev/random", FL_DEVICE_RANDOM},
     {"/dev/urandom", FL_DEVICE_URANDOM}, {FL_SIM_CHANNEL, FL_DEVICE_CHANNEL},
+    {"/dev/tty", FL_DEVICE_TERMINAL},
 };
 
 static const char *const links[][2] = {

@@ -14,6 +14,7 @@ enum fl_device {
     FL_DEVICE_RANDOM = 8,
     FL_DEVICE_URANDOM = 9,
     FL_DEVICE_CHANNEL = 200,
+    FL_DEVICE_TERMINAL = 201, /* No process has one, so it cannot be opened. */
 };
 
 void fl_devices_place(struct fl_machine *machine);

@@ -48,6 +48,7 @@ struct fl_file {
     int64_t offset;
     int64_t read_timeout, write_timeout; /* 0 is none. */
     struct fl_inode *inode;              /* May be NULL. */
+    uint64_t number;                     /* Stands in for that of an inode; 0 until someone asks. */
     struct fl_watchers watchers;
 };
 

@@ -59,9 +59,10 @@ void fl_endpoint_send(struct fl_endpoint *endpoint, enum fl_segment_kind kind, c
 
 static void drop_segments(struct fl_endpoint *endpoint) {
     fl_agenda_cancel(agenda_of(endpoint), &endpoint->delivery);
+    fl_agenda_cancel(agenda_of(endpoint), &endpoint->repeat);
     fl_buffer_free(&endpoint->outbox);
     endpoint->segments.count = endpoint->first_segment = 0;
-    endpoint->retries = 0;
+    endpoint->retries.count = 0;
 }
 
 /* The endpoint's kernel forgets the connection. What it had received can still be read. */
@@ -161,23 +162,48 @@ static bool receive(struct fl_endpoint *endpoint, enum fl_segment_kind kind, con
     return true;
 }
 
-static void retry_later(struct fl_endpoint *endpoint, bool syn) {
+/* Arms the timer for another try, or gives the connection up. */
+static void retry_later(struct fl_endpoint *endpoint, struct fl_retries *retries,
+                        struct fl_timer *timer, bool syn) {
     int64_t now = agenda_of(endpoint)->now;
-    if (endpoint->retries == 0)
-        endpoint->failing_since = now;
+    if (retries->count == 0)
+        retries->since = now;
     int64_t patience = option(endpoint, FL_OPTION_USER_TIMEOUT) * FL_MS;
-    int64_t give_up = patience > 0 ? endpoint->failing_since + patience : FL_NEVER;
+    int64_t give_up = patience > 0 ? retries->since + patience : FL_NEVER;
     int most = syn ? option(endpoint, FL_OPTION_SYN_RETRIES) : DATA_RETRIES;
-    if (now >= give_up || ((syn || patience == 0) && endpoint->retries > most)) {
+    if (now >= give_up || ((syn || patience == 0) && retries->count > most)) {
         fail(endpoint, ETIMEDOUT);
         drop_segments(endpoint);
         return;
     }
     int64_t pause = (syn ? FIRST_SYN_RETRY : FIRST_RETRY)
-                    << FL_MIN(endpoint->retries, RETRY_DOUBLINGS_MAX);
-    endpoint->retries++;
-    fl_agenda_arm(agenda_of(endpoint), &endpoint->delivery,
-                  FL_MIN(now + FL_MIN(pause, RETRY_MAX), give_up));
+                    << FL_MIN(retries->count, RETRY_DOUBLINGS_MAX);
+    retries->count++;
+    fl_agenda_arm(agenda_of(endpoint), timer, FL_MIN(now + FL_MIN(pause, RETRY_MAX), give_up));
+}
+
+static bool reaches_both_ways(const struct fl_endpoint *endpoint) {
+    return fl_network_reaches(endpoint->machine, endpoint->peer->machine) &&
+           fl_network_reaches(endpoint->peer->machine, endpoint->machine);
+}
+
+/* Bytes have arrived, or were sent again. Their sender learns it only if the way back is open. */
+static void await_acknowledgement(struct fl_endpoint *endpoint) {
+    if (reaches_both_ways(endpoint)) {
+        fl_agenda_cancel(agenda_of(endpoint), &endpoint->repeat);
+        endpoint->repeats.count = 0;
+    } else if (endpoint->repeat.slot == 0) {
+        retry_later(endpoint, &endpoint->repeats, &endpoint->repeat, false);
+    }
+}
+
+static void repeat_bytes(void *owner) {
+    struct fl_endpoint *endpoint = owner;
+    if (reaches_both_ways(endpoint) && endpoint->peer->state == FL_ENDPOINT_GONE)
+        receive_reset(endpoint);
+    else
+        await_acknowledgement(endpoint);
+    free_if_done(endpoint->connection);
 }
 
 static void deliver_head(void *owner) {
@@ -185,17 +211,20 @@ static void deliver_head(void *owner) {
     struct fl_endpoint *peer = endpoint->peer;
     struct fl_segment *segment = head(endpoint);
     bool syn = segment->kind == FL_SYN;
-    bool arrived = fl_network_reaches(endpoint->machine, peer->machine) &&
-                   (!syn || fl_network_reaches(peer->machine, endpoint->machine)) &&
-                   receive(peer, segment->kind, endpoint->outbox.data, endpoint->piece);
+    bool data = segment->kind == FL_DATA;
+    bool open =
+        syn ? reaches_both_ways(endpoint) : fl_network_reaches(endpoint->machine, peer->machine);
+    bool arrived = open && receive(peer, segment->kind, endpoint->outbox.data, endpoint->piece);
     if (arrived || segment->kind == FL_RST) {
         fl_buffer_drop(&endpoint->outbox, endpoint->piece);
         segment->size -= endpoint->piece;
         endpoint->first_segment += segment->size == 0;
-        endpoint->retries = 0;
+        endpoint->retries.count = 0;
         schedule_head(endpoint);
+        if (data && endpoint->state == FL_ENDPOINT_OPEN)
+            await_acknowledgement(endpoint);
     } else {
-        retry_later(endpoint, syn);
+        retry_later(endpoint, &endpoint->retries, &endpoint->delivery, syn);
     }
     free_if_done(endpoint->connection);
 }
@@ -212,12 +241,11 @@ static void probe(void *owner) {
     int64_t next = now + idle;
     if (silence < idle) {
         next = endpoint->last_heard + idle;
-    } else if (head(endpoint)) {
+    } else if (head(endpoint) || endpoint->repeats.count > 0) {
         /* Retries are watching over the connection. */
     } else if (exhausted) {
         fail(endpoint, ETIMEDOUT);
-    } else if (!fl_network_reaches(endpoint->machine, peer->machine) ||
-               !fl_network_reaches(peer->machine, endpoint->machine)) {
+    } else if (!reaches_both_ways(endpoint)) {
         endpoint->probes++;
         next = now + option(endpoint, FL_OPTION_KEEPALIVE_INTERVAL) * FL_SECOND;
     } else if (peer->state == FL_ENDPOINT_GONE) {
@@ -243,6 +271,7 @@ static void set_up(struct fl_connection *connection, struct fl_endpoint *endpoin
     endpoint->connection = connection;
     endpoint->peer = peer;
     endpoint->delivery = (struct fl_timer){.fire = deliver_head, .owner = endpoint};
+    endpoint->repeat = (struct fl_timer){.fire = repeat_bytes, .owner = endpoint};
     endpoint->keepalive = (struct fl_timer){.fire = probe, .owner = endpoint};
     endpoint->flow = connection->sim->network.flows++;
 }
@@ -271,7 +300,7 @@ void fl_endpoint_close(struct fl_endpoint *endpoint, bool abort) {
     if (endpoint->state == FL_ENDPOINT_OPENING) {
         fail(endpoint, 0);
     } else if (endpoint->state == FL_ENDPOINT_OPEN && (abort || endpoint->inbox.size > 0)) {
-        if (endpoint->retries > 0)
+        if (endpoint->retries.count > 0)
             drop_segments(endpoint);
         endpoint->state = FL_ENDPOINT_GONE;
         fl_endpoint_send(endpoint, FL_RST, NULL, 0);
@@ -285,7 +314,7 @@ void fl_connections_retime(struct fl_sim *sim, const struct fl_link *link) {
     FL_EACH (connection, &sim->network.connections) {
         struct fl_endpoint *ends[] = {&(*connection)->connector, &(*connection)->acceptor};
         for (size_t i = 0; i < FL_COUNT(ends); i++) {
-            if (head(ends[i]) && ends[i]->retries == 0 &&
+            if (head(ends[i]) && ends[i]->retries.count == 0 &&
                 fl_network_link(ends[i]->machine, ends[i]->peer->machine) == link)
                 schedule_head(ends[i]);
         }

@@ -1,8 +1,8 @@
 /* connection.h: TCP between two kernels: the handshake, delivery in order, retries, keepalive and
  * resets. A connection outlives its sockets for as long as anything is on its way.
  *
- * Acknowledgements are not sent: a segment is done once it arrives. So bytes still flow in the open
- * direction of a one-way partition, as they would through a proxy. */
+ * Acknowledgements take no time and no room. Bytes still flow in the open direction of a one-way
+ * partition, as they would through a proxy, until their sender times out for want of an answer. */
 #ifndef FL_SIM_NET_CONNECTION_H
 #define FL_SIM_NET_CONNECTION_H
 
@@ -20,6 +20,11 @@ struct fl_segment {
 
 enum fl_endpoint_state { FL_ENDPOINT_GONE, FL_ENDPOINT_OPENING, FL_ENDPOINT_OPEN };
 
+struct fl_retries {
+    int count;
+    int64_t since;
+};
+
 struct fl_endpoint {
     struct fl_connection *connection;
     struct fl_endpoint *peer;
@@ -35,8 +40,10 @@ struct fl_endpoint {
     size_t first_segment;
     size_t piece; /* How much of the first segment the timer delivers. */
     struct fl_timer delivery;
-    int retries;
-    int64_t failing_since;
+    struct fl_retries retries; /* Of the first segment. */
+
+    struct fl_timer repeat; /* Armed while bytes that arrived have not been acknowledged. */
+    struct fl_retries repeats;
 
     struct fl_timer keepalive;
     int64_t last_heard;

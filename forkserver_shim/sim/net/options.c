@@ -129,7 +129,34 @@ static int protocol_number(const struct fl_socket *socket) {
     return socket->protocol == &fl_udp_protocol ? IPPROTO_UDP : 0;
 }
 
+static uint8_t tcp_state(const struct fl_socket *socket) {
+    const struct fl_endpoint *endpoint = socket->endpoint;
+    if (!endpoint || endpoint->state == FL_ENDPOINT_GONE)
+        return socket->listening ? TCP_LISTEN : TCP_CLOSE;
+    if (endpoint->state == FL_ENDPOINT_OPENING)
+        return TCP_SYN_SENT;
+    if (endpoint->fin_sent)
+        return endpoint->fin_received ? TCP_CLOSE : TCP_FIN_WAIT2;
+    return endpoint->fin_received ? TCP_CLOSE_WAIT : TCP_ESTABLISHED;
+}
+
+/* Programs ask mostly for the state. The rest describes a healthy link. */
+static long give_tcp_info(const struct fl_call *call, const struct fl_socket *socket) {
+    enum { ROUND_TRIP_US = 600, RETRY_US = 200000, WINDOW_SEGMENTS = 10 };
+    struct tcp_info info;
+    memset(&info, 0, sizeof info);
+    info.tcpi_state = tcp_state(socket);
+    info.tcpi_snd_mss = info.tcpi_rcv_mss = FL_SEGMENT_BYTES;
+    info.tcpi_rtt = ROUND_TRIP_US;
+    info.tcpi_rto = RETRY_US;
+    info.tcpi_snd_cwnd = WINDOW_SEGMENTS;
+    return give(call, &info, sizeof info);
+}
+
 long fl_socket_get_option(struct fl_call *call, struct fl_socket *socket) {
+    if ((int)call->arg[1] == IPPROTO_TCP && (int)call->arg[2] == TCP_INFO &&
+        socket->protocol == &fl_tcp_protocol)
+        return give_tcp_info(call, socket);
     switch ((int)call->arg[1] == SOL_SOCKET ? (int)call->arg[2] : 0) {
     case SO_ERROR:
         return give_int(call, (int)-fl_socket_take_error(socket));

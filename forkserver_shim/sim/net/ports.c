@@ -53,7 +53,7 @@ long fl_port_ensure(struct fl_socket *socket) {
 long fl_port_bind(struct fl_socket *socket, struct fl_call *call, struct fl_address *address) {
     if (address->family != socket->domain)
         return socket->domain == AF_INET ? -EAFNOSUPPORT : -EINVAL;
-    if (socket->bound)
+    if (socket->bound || (fl_ip_is_v4(&address->ip) && socket->options.values[FL_OPTION_V6_ONLY]))
         return -EINVAL;
     if (fl_ip_owner(call->machine, &address->ip) != call->machine->index)
         return -EADDRNOTAVAIL;

@@ -130,7 +130,7 @@ long fl_exec(struct fl_call *call, int at, const char *path, struct fl_strings *
         fl_halt(call->machine, refusal.hint, "%s", refusal.message);
     if (result < 0)
         return result;
-    become(call->thread, tracee, &cpu, path);
+    become(call->thread, tracee, &cpu, *path ? path : executable->name);
     join(&call->process->command_line, program.argv);
     join(&call->process->environment, program.env);
     call->process->executable = executable;

@@ -2,7 +2,11 @@
 
 #include "sim/fs/inode.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct fl_space *fl_space_create(struct fl_tracee *tracee) {
     struct fl_space *space = fl_alloc(sizeof *space);
@@ -50,4 +54,50 @@ const struct fl_shared_mapping *fl_space_mapping_at(const struct fl_space *space
             return &space->shared.items[i];
     }
     return NULL;
+}
+
+static struct fl_inode *disk_file(const struct fl_machine *machine, uint64_t host_number) {
+    FL_EACH (inode, &machine->fs.inodes) {
+        const struct fl_content *content = &(*inode)->content;
+        if (content->shared && content->host_number == host_number && fl_inode_on_disk(*inode))
+            return *inode;
+    }
+    return NULL;
+}
+
+static void include(struct fl_mapped_part *part, struct fl_inode *inode, int64_t start,
+                    int64_t end) {
+    if (!part->inode)
+        *part = (struct fl_mapped_part){inode, start, end, false};
+    part->several |= inode != part->inode;
+    part->start = FL_MIN(part->start, start);
+    part->end = FL_MAX(part->end, end);
+}
+
+int fl_space_on_disk(const struct fl_space *space, const struct fl_machine *machine,
+                     uint64_t address, uint64_t size, struct fl_mapped_part *part) {
+    *part = (struct fl_mapped_part){0};
+    char line[PATH_MAX + 128];
+    snprintf(line, sizeof line, "/proc/%d/maps", fl_tracee_pid(space->tracee));
+    FILE *maps = fopen(line, "re");
+    if (!maps)
+        return -ENOMEM;
+    while (size > 0 && fgets(line, sizeof line, maps)) {
+        uint64_t low, high, offset, number;
+        char sharing;
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*3c%c %" SCNx64 " %*s %" SCNu64, &low, &high,
+                   &sharing, &offset, &number) != 5 ||
+            address < low || address >= high)
+            continue;
+        uint64_t piece = FL_MIN(size, high - address);
+        bool ours = sharing == 's' && strstr(line, " /memfd:");
+        struct fl_inode *inode = ours ? disk_file(machine, number) : NULL;
+        offset += address - low;
+        if (inode)
+            include(part, inode, (int64_t)offset, (int64_t)(offset + piece));
+        address += piece;
+        size -= piece;
+    }
+    fclose(maps);
+    return size > 0 ? -ENOMEM : 0;
 }

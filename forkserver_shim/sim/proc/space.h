@@ -26,4 +26,17 @@ void fl_space_drop(struct fl_space *space);
 void fl_space_record(struct fl_space *space, struct fl_shared_mapping mapping);
 const struct fl_shared_mapping *fl_space_mapping_at(const struct fl_space *space, uint64_t address);
 
+struct fl_machine;
+
+struct fl_mapped_part {
+    struct fl_inode *inode; /* NULL if there is none. */
+    int64_t start, end;     /* Within the file. */
+    bool several;           /* The memory shows other files too. */
+};
+
+/* Finds what part of the machine's disk the memory shares. It asks the host, since the records miss
+ * mremap. Returns 0, or -ENOMEM if some of the memory is not mapped. */
+int fl_space_on_disk(const struct fl_space *space, const struct fl_machine *machine,
+                     uint64_t address, uint64_t size, struct fl_mapped_part *part);
+
 #endif

@@ -14,12 +14,14 @@ static struct fl_aio_context *find(const struct fl_process *process, uint64_t id
 
 static long on_io_setup(struct fl_call *call) {
     unsigned events = (unsigned)call->arg[0];
-    if (events == 0)
+    uint64_t id;
+    FL_TRY(fl_get(call, call->arg[1], &id, sizeof id));
+    if (events == 0 || id != 0)
         return -EINVAL;
     if (events > EVENTS_MAX || call->process->aio_contexts.count >= CONTEXTS_MAX)
         return -EAGAIN;
     /* libaio reads the id as a ring of events, and makes the syscall if it finds none there. */
-    uint64_t id = FL_STUB_ZEROES;
+    id = FL_STUB_ZEROES;
     while (find(call->process, id))
         id += ID_STEP;
     FL_TRY(fl_put(call, call->arg[1], &id, sizeof id));

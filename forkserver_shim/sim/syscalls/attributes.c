@@ -41,14 +41,17 @@ static long find_subject(struct fl_call *call, uint64_t at_flags, struct fl_path
     return path->inode || path->file ? next : -ENOENT;
 }
 
-static void describe(const struct fl_path *path, struct stat *status) {
+static void describe(struct fl_machine *machine, const struct fl_path *path, struct stat *status) {
     if (path->inode) {
         fl_inode_stat(path->inode, status);
         return;
     }
     memset(status, 0, sizeof *status);
     status->st_mode = path->file->type->mode ? path->file->type->mode : 0600;
-    status->st_ino = status->st_nlink = 1;
+    if (path->file->number == 0)
+        path->file->number = ++machine->fs.numbered_files;
+    status->st_ino = path->file->number;
+    status->st_nlink = 1;
     status->st_uid = status->st_gid = FL_USER;
     status->st_blksize = FL_BLOCK_SIZE;
 }
@@ -58,7 +61,7 @@ static long on_stat(struct fl_call *call) {
     long next = find_subject(call, call->arg[3], &path);
     FL_TRY(next);
     struct stat status;
-    describe(&path, &status);
+    describe(call->machine, &path, &status);
     return fl_put(call, call->arg[next], &status, sizeof status);
 }
 
@@ -70,7 +73,7 @@ static long on_statx(struct fl_call *call) {
     struct fl_path path;
     struct stat status;
     FL_TRY(find_subject(call, call->arg[2], &path));
-    describe(&path, &status);
+    describe(call->machine, &path, &status);
     const struct statx extended = {
         .stx_mask = STATX_BASIC_STATS,
         .stx_blksize = (uint32_t)status.st_blksize,

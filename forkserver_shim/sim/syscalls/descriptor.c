@@ -1,14 +1,18 @@
 /* Descriptors themselves: closing, duplicating, flags, locks, and the files that have no path. */
 #include "sim/fs/locks.h"
 #include "sim/io/counters.h"
+#include "sim/io/devices.h"
 #include "sim/io/pipe.h"
 #include "sim/syscalls/table.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+enum { KERNEL_TERMIOS_SIZE = 36 };
 
 static long on_close(struct fl_call *call) {
     fl_call_file(call, call->arg[0]); /* Notes whether it is the host's. */
@@ -192,7 +196,13 @@ static long on_ioctl(struct fl_call *call) {
             value = (int)(status.st_size - file->offset);
         }
         return fl_put(call, call->arg[2], &value, sizeof value);
+    case FICLONE: /* cp tries it first. */
+        return -EOPNOTSUPP;
     case TCGETS:
+        /* As a terminal the channel is flushed at each line, so no report stays in a buffer. */
+        if (fl_is_channel(file->inode))
+            return fl_put(call, call->arg[2], (char[KERNEL_TERMIOS_SIZE]){0}, KERNEL_TERMIOS_SIZE);
+        return -ENOTTY;
     case TIOCGWINSZ:
     case TIOCGPGRP:
         return -ENOTTY;

@@ -2,6 +2,7 @@
 #include "sim/fs/disk.h"
 #include "sim/fs/open_file.h"
 #include "sim/io/devices.h"
+#include "sim/io/pipe.h"
 #include "sim/syscalls/table.h"
 
 #include <fcntl.h>
@@ -23,7 +24,7 @@ static long check_existing(struct fl_inode *inode, int flags) {
         return 0;
     if (S_ISLNK(inode->mode))
         return -ELOOP;
-    if (S_ISSOCK(inode->mode))
+    if (S_ISSOCK(inode->mode) || (S_ISCHR(inode->mode) && inode->index == FL_DEVICE_TERMINAL))
         return -ENXIO;
     if (S_ISDIR(inode->mode) && ((access_wanted(flags) & W_OK) || (flags & O_CREAT)))
         return -EISDIR;
@@ -33,8 +34,28 @@ static long check_existing(struct fl_inode *inode, int flags) {
     return 0;
 }
 
+/* While it waits for the other side, the new end is the call's file. */
+static long await_pipe_partner(struct fl_call *call, int flags) {
+    struct fl_file *end = call->file;
+    if (fl_pipe_has_met_partner(end) || ((flags & O_NONBLOCK) && fl_file_readable(end)))
+        return fl_descriptor_add(call->process, fl_file_hold(end), flags & O_CLOEXEC);
+    if (flags & O_NONBLOCK)
+        return -ENXIO;
+    fl_wait_on_file(call, end);
+    return fl_block(call, FL_RESTARTABLE);
+}
+
+static long open_named_pipe(struct fl_call *call, struct fl_inode *name, int flags) {
+    if (call->file)
+        fl_file_drop(call->file);
+    call->file = fl_pipe_open(name, flags);
+    return await_pipe_partner(call, flags);
+}
+
 static long install(struct fl_call *call, struct fl_inode *inode, int flags) {
     struct fl_file *file = NULL;
+    if (S_ISFIFO(inode->mode) && !(flags & O_PATH))
+        return open_named_pipe(call, inode, flags);
     if (S_ISCHR(inode->mode))
         file = fl_device_open(inode, flags);
     else
@@ -55,6 +76,10 @@ static long open_unnamed(struct fl_call *call, struct fl_inode *folder, unsigned
 static long open_at(struct fl_call *call, uint64_t at, uint64_t name, int flags, uint64_t mode) {
     unsigned new_mode = S_IFREG | (mode & 07777 & ~call->process->umask);
     bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
+    if (call->resumed)
+        return await_pipe_partner(call, flags);
+    if (fl_descriptors_full(call->process))
+        return -EMFILE;
     struct fl_path path;
     FL_TRY(fl_path_argument(call, at, name, follow ? FL_PATH_FOLLOW : 0, &path));
     if (path.file && !path.inode)

@@ -1,6 +1,7 @@
 /* Reading and writing through descriptors. */
 #include "sim/fs/disk.h"
 #include "sim/io/transfer.h"
+#include "sim/net/socket.h"
 #include "sim/syscalls/table.h"
 
 #include <fcntl.h>
@@ -48,6 +49,8 @@ static long on_lseek(struct fl_call *call) {
         return -EBADF;
     if (!file->type->seekable)
         return -ESPIPE;
+    if (S_ISCHR(file->inode->mode))
+        return 0;
     struct stat status;
     fl_inode_stat(file->inode, &status);
     int64_t offset = (int64_t)call->arg[1];
@@ -99,6 +102,39 @@ static long on_sendfile(struct fl_call *call) {
     return count;
 }
 
+static bool is_pipe(const struct fl_file *file) {
+    return S_ISFIFO(file->type->mode);
+}
+
+/* Looks at the bytes, writes them, and only then takes as many as were written. */
+static long on_splice(struct fl_call *call) {
+    struct fl_file *in = fl_call_file(call, call->arg[0]);
+    struct fl_file *out = fl_call_file(call, call->arg[2]);
+    if (!fl_file_readable(in) || !fl_file_writable(out))
+        return -EBADF;
+    if (in == out || (!is_pipe(in) && !is_pipe(out)))
+        return -EINVAL;
+    if (!(is_pipe(in) || fl_socket_is_stream(in)) || !(is_pipe(out) || fl_socket_is_stream(out)))
+        return fl_unmodelled(call->machine, EINVAL, "splice between a %s and a %s", in->type->name,
+                             out->type->name);
+    if (call->arg[1] || call->arg[3])
+        return -ESPIPE;
+    int flags = call->arg[5] & SPLICE_F_NONBLOCK ? MSG_DONTWAIT : 0;
+    struct fl_transfer transfer = {.call = call,
+                                   .bytes = call->sim->chunk,
+                                   .size = FL_MIN(call->arg[4], FL_CHUNK_BYTES),
+                                   .flags = flags | MSG_PEEK};
+    long count = in->type->read(in, &transfer);
+    if (count <= 0)
+        return count == -EAGAIN ? fl_transfer_wait(call, in, flags, in->read_timeout) : count;
+    transfer.flags = flags;
+    transfer.size = transfer.message_size = (size_t)count;
+    count = fl_transfer_write_step(out, &transfer);
+    FL_TRY(count);
+    transfer.size = (size_t)count;
+    return in->type->read(in, &transfer);
+}
+
 static const struct fl_syscall calls[] = {
     {SYS_read, on_read_write},
     {SYS_write, on_read_write},
@@ -112,5 +148,6 @@ static const struct fl_syscall calls[] = {
     {SYS_pwritev2, on_positioned_with_flags},
     {SYS_lseek, on_lseek},
     {SYS_sendfile, on_sendfile},
+    {SYS_splice, on_splice},
 };
 const struct fl_family fl_family_io = {calls, FL_COUNT(calls)};

@@ -47,18 +47,17 @@ static long on_mmap(struct fl_call *call) {
 
 static long on_msync(struct fl_call *call) {
     uint64_t address = call->arg[0];
+    uint64_t size = (call->arg[1] + FL_PAGE_SIZE - 1) & -(uint64_t)FL_PAGE_SIZE;
     if (address % FL_PAGE_SIZE != 0 ||
         (call->arg[2] & (MS_SYNC | MS_ASYNC)) == (MS_SYNC | MS_ASYNC))
         return -EINVAL;
     if (!(call->arg[2] & MS_SYNC))
         return 0;
-    const struct fl_shared_mapping *mapping = fl_space_mapping_at(call->process->space, address);
-    /* mremap may have moved or grown a mapping unseen. Syncing more than was asked is safe. */
-    if (!mapping || call->arg[1] > mapping->start + mapping->size - address + FL_PAGE_SIZE)
+    struct fl_mapped_part part;
+    FL_TRY(fl_space_on_disk(call->process->space, call->machine, address, size, &part));
+    if (part.several)
         return fl_disk_sync(call, NULL, 0, -1);
-    int64_t start = (int64_t)(address - mapping->start + mapping->offset);
-    int64_t pages = (int64_t)(call->arg[1] + FL_PAGE_SIZE - 1) / FL_PAGE_SIZE;
-    return fl_disk_sync(call, mapping->inode, start, start + pages * FL_PAGE_SIZE);
+    return part.inode ? fl_disk_sync(call, part.inode, part.start, part.end) : 0;
 }
 
 /* Every page counts as resident, because the truth varies with the host. */

@@ -28,6 +28,17 @@ static long on_mkdirat(struct fl_call *call) {
     return make_folder(call, call->arg[0], call->arg[1], call->arg[2]);
 }
 
+static long on_mknod(struct fl_call *call) {
+    bool with_at = call->number == SYS_mknodat;
+    const uint64_t *arg = call->arg + with_at;
+    unsigned kind = arg[1] & S_IFMT ? arg[1] & S_IFMT : S_IFREG;
+    if (kind != S_IFIFO && kind != S_IFREG && kind != S_IFSOCK)
+        return -EPERM;
+    struct fl_path path;
+    FL_TRY(fl_path_argument(call, with_at ? call->arg[0] : (uint64_t)AT_FDCWD, arg[0], 0, &path));
+    return fl_disk_link(&path, NULL, kind | (arg[1] & 07777 & ~call->process->umask));
+}
+
 /* Whether the inode may give way to a folder, or to anything else. */
 static int check_removable(const struct fl_inode *inode, bool for_folder) {
     if (S_ISDIR(inode->mode) != for_folder)
@@ -245,5 +256,6 @@ static const struct fl_syscall calls[] = {
     {SYS_linkat, on_link},        {SYS_symlink, on_symlink},     {SYS_symlinkat, on_symlink},
     {SYS_readlink, on_readlink},  {SYS_readlinkat, on_readlink}, {SYS_getdents64, on_getdents64},
     {SYS_chdir, on_chdir},        {SYS_fchdir, on_chdir},        {SYS_getcwd, on_getcwd},
+    {SYS_mknod, on_mknod},        {SYS_mknodat, on_mknod},
 };
 const struct fl_family fl_family_names = {calls, FL_COUNT(calls)};

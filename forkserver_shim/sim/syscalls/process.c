@@ -173,6 +173,9 @@ static long await_child(struct fl_call *call, int which, int options, struct fl_
 static long on_wait4(struct fl_call *call) {
     struct fl_process *child = NULL;
     int which = FL_MAX((int)call->arg[0], -INT_MAX);
+    if ((unsigned)call->arg[2] &
+        ~(WNOHANG | WUNTRACED | WCONTINUED | __WALL | __WCLONE | __WNOTHREAD))
+        return -EINVAL;
     FL_TRY(await_child(call, which, (int)call->arg[2] | WEXITED, &child));
     if (!child)
         return 0;

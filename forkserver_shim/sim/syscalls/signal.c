@@ -29,6 +29,8 @@ static long on_rt_sigaction(struct fl_call *call) {
 static long on_rt_sigprocmask(struct fl_call *call) {
     uint64_t old = call->thread->signals.blocked;
     int how = (int)call->arg[0];
+    if (call->arg[3] != sizeof old)
+        return -EINVAL;
     if (call->arg[1]) {
         uint64_t set;
         FL_TRY(get_set(call, call->arg[1], call->arg[3], &set));

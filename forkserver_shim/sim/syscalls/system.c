@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/sysinfo.h>
 #include <sys/times.h>
 #include <sys/utsname.h>
@@ -30,6 +31,8 @@ static long on_sysinfo(struct fl_call *call) {
 
 static long on_getrandom(struct fl_call *call) {
     size_t size = FL_MIN(call->arg[1], FL_CHUNK_BYTES);
+    if ((unsigned)call->arg[2] & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE))
+        return -EINVAL;
     fl_rng_fill(&call->machine->random[FL_SIM_ENTROPY], call->sim->chunk, size);
     FL_TRY(fl_put(call, call->arg[0], call->sim->chunk, size));
     return (long)size;

@@ -26,6 +26,8 @@ static const struct {
     CALL(pwritev2, "dbnnnn"),
     CALL(sendfile, "ddbn"),
     CALL(copy_file_range, "dbdbnn"),
+    CALL(splice, "dndnnn"),
+    CALL(mknod, "pn"),
     CALL(lseek, "dnn"),
     CALL(close, "d"),
     CALL(dup, "d"),

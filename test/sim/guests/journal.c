@@ -91,8 +91,13 @@ static void remap(int number) {
     static char *memory;
     size_t start = number * RECORD;
     if (number == 0) {
+        /* The journal's mapping moves to where another file's once was. */
+        int other = create_file("other", "");
+        void *vacant = MUST(mmap(NULL, RECORDS_MAX * RECORD, READ_WRITE, MAP_SHARED, other, 0));
         open_journal(0, 0);
         memory = MUST(mmap(NULL, 1, READ_WRITE, MAP_SHARED, journal, 0));
+        MUST(munmap(vacant, RECORDS_MAX * RECORD));
+        memory = MUST(mremap(memory, 1, 1, MREMAP_MAYMOVE | MREMAP_FIXED, vacant));
     }
     MUST(ftruncate(journal, start + RECORD));
     memory = MUST(mremap(memory, start ? start : 1, start + RECORD, MREMAP_MAYMOVE));

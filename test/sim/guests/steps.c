@@ -140,6 +140,13 @@ static void step_write(const char *count) {
     say_count(write(fd, bytes, atol(count)));
 }
 
+/* Through the C library, without a flush. */
+static void step_print(const char *path) {
+    FILE *stream = fopen(path, "w");
+    REQUIRE(stream);
+    fputs("a line\n", stream);
+}
+
 static void step_aio(const char *count) {
     aio_context_t context = 0;
     struct io_event event;
@@ -185,16 +192,27 @@ static const struct {
     const char *name;
     void (*take)(const char *value);
 } steps[] = {
-    {"connect", step_connect},     {"udp", step_udp},
-    {"listen", step_listen},       {"accept", step_accept},
-    {"peer", step_peer},           {"send", step_send},
-    {"trickle", step_trickle},     {"recv", step_recv},
-    {"keepalive", step_keepalive}, {"user_timeout", step_user_timeout},
-    {"scatter", step_scatter},     {"gather", step_gather},
-    {"close", step_close},         {"open", step_open},
-    {"write", step_write},         {"aio", step_aio},
-    {"fsync", step_fsync},         {"allocate", step_allocate},
-    {"sleep", step_sleep},         {"calendar_sleep", step_calendar_sleep},
+    {"connect", step_connect},
+    {"udp", step_udp},
+    {"listen", step_listen},
+    {"accept", step_accept},
+    {"peer", step_peer},
+    {"send", step_send},
+    {"trickle", step_trickle},
+    {"recv", step_recv},
+    {"keepalive", step_keepalive},
+    {"user_timeout", step_user_timeout},
+    {"scatter", step_scatter},
+    {"gather", step_gather},
+    {"close", step_close},
+    {"open", step_open},
+    {"write", step_write},
+    {"aio", step_aio},
+    {"print", step_print},
+    {"fsync", step_fsync},
+    {"allocate", step_allocate},
+    {"sleep", step_sleep},
+    {"calendar_sleep", step_calendar_sleep},
     {"clocks", step_clocks},
 };
 

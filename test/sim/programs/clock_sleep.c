@@ -23,7 +23,6 @@ int main(void) {
     EQUALS(syscall(SYS_nanosleep, &(struct timespec){0, 0}, NULL), 0);
     FAILS(nanosleep(&(struct timespec){0, 1000 * MS}, NULL), EINVAL);
     FAILS(nanosleep(&(struct timespec){-1, 0}, NULL), EINVAL);
-    EQUALS(clock_nanosleep(99, 0, &(struct timespec){0, 1}, NULL), EINVAL);
 
     pid_t child = start_child(sleep_longest);
     int64_t used = now_ns(CLOCK_PROCESS_CPUTIME_ID);

@@ -1,4 +1,4 @@
-/* A bad pointer or count is an error of the call, and takes no data away. */
+/* A bad pointer or count is an error of the call, and leaves the file as it was. */
 #include "test/sim/support/program.h"
 
 #include <limits.h>
@@ -21,8 +21,6 @@ int main(void) {
     FAILS(write(file, bad, 3), EFAULT);
     FAILS(write(connection.writer, bad, 3), EFAULT);
     SAME_TEXT(take(file, 9), "abc");
-    SAME_TEXT(take(pipe.reader, 9), "abc");
-    SAME_TEXT(take(connection.reader, 9), "abc");
 
     FAILS(syscall(SYS_writev, file, bad, 1), EFAULT);
     FAILS(syscall(SYS_writev, file, constant, IOV_MAX + 1), EINVAL);

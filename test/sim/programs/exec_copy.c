@@ -3,12 +3,12 @@
 
 int main(int argc, char **argv) {
     static char bytes[64 * 1024];
-    if (argc > 1) {
+    if (argc > 1 && strcmp(argv[1], "again") == 0) {
         SAME_TEXT(strrchr(link_target("/proc/self/exe"), '/'), "/copy");
         SAME_TEXT(contents("/proc/self/comm"), "copy\n");
         return done();
     }
-    int from = MUST(open(argv[0], O_RDONLY));
+    int from = MUST(open("/proc/self/exe", O_RDONLY));
     int to = MUST(open("copy", O_WRONLY | O_CREAT, 0755));
     for (ssize_t size; (size = MUST(read(from, bytes, sizeof bytes))) > 0;)
         REQUIRE(write(to, bytes, size) == size);

@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
     MUST(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL));
     alarm(100);
     char *arguments[] = {"other name", "", "two words", NULL};
-    MUST(fexecve(MUST(open(argv[0], O_RDONLY | O_CLOEXEC)), arguments,
+    MUST(fexecve(MUST(open("/proc/self/exe", O_RDONLY | O_CLOEXEC)), arguments,
                  (char *[]){"ONLY=this", NULL}));
     return 1;
 }

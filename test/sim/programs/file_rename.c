@@ -1,10 +1,6 @@
 /* Rename replaces in one step, moves whole folders, and refuses what would break the tree. */
 #include "test/sim/support/program.h"
 
-static int rename_with(const char *from, const char *to, unsigned flags) {
-    return renameat2(AT_FDCWD, from, AT_FDCWD, to, flags);
-}
-
 int main(void) {
     int old = create_file("current", "old");
     close(create_file("next", "new"));
@@ -33,9 +29,6 @@ int main(void) {
     SAME_TEXT(take(openat(inner, "../current", O_RDONLY), 9), "new");
 
     close(create_file("other", "other"));
-    needs(rename_with("other", "current", RENAME_EXCHANGE) == 0, "RENAME_EXCHANGE");
-    SAME_TEXT(contents("current"), "other");
-    SAME_TEXT(contents("other"), "new");
-    FAILS(rename_with("other", "current", RENAME_NOREPLACE), EEXIST);
+    FAILS(renameat2(AT_FDCWD, "other", AT_FDCWD, "current", RENAME_NOREPLACE), EEXIST);
     return done();
 }

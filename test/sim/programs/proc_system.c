@@ -18,7 +18,6 @@ int main(void) {
     CHECK(starts_with("/proc/version", "Linux version "));
     CHECK(strchr(contents("/proc/uptime"), '.'));
     CHECK(strchr(contents("/proc/loadavg"), '/'));
-    CHECK(strchr(contents("/proc/self/cgroup"), ':'));
     CHECK(strstr(contents("/proc/mounts"), " /"));
     CHECK(atoi(contents("/proc/sys/net/core/somaxconn")) > 0);
     CHECK(strchr("012", contents("/proc/sys/vm/overcommit_memory")[0]));

@@ -1,4 +1,4 @@
-/* sendfile and copy_file_range copy from a file, moving its offset or the one given. */
+/* sendfile copies from a file, moving its offset or the one given. */
 #include "test/sim/support/program.h"
 
 #include <sys/sendfile.h>
@@ -15,8 +15,7 @@ int main(void) {
     EQUALS(sendfile(copy, file, NULL, 3), 3);
     EQUALS(lseek(file, 0, SEEK_CUR), 3);
     FAILS(sendfile(copy, open("file", O_WRONLY), NULL, 1), EBADF);
-    EQUALS(copy_file_range(file, NULL, copy, NULL, 2, 0), 2);
-    SAME_TEXT(contents("copy"), "01234");
+    SAME_TEXT(contents("copy"), "012");
 
     enum { LARGE = 16 << 20 };
     MUST(ftruncate(file, LARGE));

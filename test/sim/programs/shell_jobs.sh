@@ -23,4 +23,6 @@ same $? 124
 same $? 127
 read -r line < <(echo substituted)
 same "$line" substituted
+cmp -s <(echo one) <(echo two)
+same $? 1
 exec env echo 'done'

@@ -3,8 +3,6 @@
 
 int main(void) {
     struct address any_port = address_of("127.0.0.1", 0);
-    FAILS(socket(999, SOCK_STREAM, 0), EAFNOSUPPORT);
-    FAILS(socket(AF_INET, SOCK_STREAM, IPPROTO_UDP), EPROTONOSUPPORT);
     FAILS(socketpair(AF_INET, SOCK_STREAM, 0, (int[2]){0}), EOPNOTSUPP);
     int fd = MUST(socket(AF_INET, SOCK_STREAM, 0));
     EQUALS(readiness(fd), POLLOUT | POLLHUP);

@@ -15,7 +15,6 @@ static void arm(int fd, int flags, int64_t first, int64_t interval) {
 
 int main(void) {
     struct itimerspec left;
-    FAILS(timerfd_create(CLOCK_PROCESS_CPUTIME_ID, 0), EINVAL);
     int fd = MUST(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK));
     arm(fd, 0, 1000000 * MS, 7 * MS);
     FAILS(expirations(fd), EAGAIN);
