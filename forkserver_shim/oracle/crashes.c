@@ -17,6 +17,7 @@ struct node {
     unsigned starts;
     int64_t started;
     bool spoke;      /* It has sent or received a message. */
+    bool was_out;    /* Since its start. It may learn of a removal only after that was undone. */
     int64_t excused; /* When the end of a process was last allowed or suppressed, or -1. */
 };
 
@@ -52,14 +53,12 @@ static size_t recent(const struct fl_crashes *crashes, const struct node *node, 
                              FL_MAX(node->started, fl_sim_now(crashes->scene->sim) - age));
 }
 
-static bool follows_fault(const struct fl_scene *scene, const struct fl_allowed_exit *rule,
+static bool follows_fault(const struct fl_crashes *crashes, const struct fl_allowed_exit *rule,
                           int index) {
     if (rule->after_kinds == 0 && !rule->after_removal)
         return true;
-    uint64_t faults = fl_nemesis_faults_on(scene->nemesis, index);
-    bool removed =
-        fl_workload_taken_out(scene->workload, index) || (faults & FL_KIND_BIT(FL_STEP_ADMIN));
-    return (faults & rule->after_kinds) || (rule->after_removal && removed);
+    return (fl_nemesis_faults_on(crashes->scene->nemesis, index) & rule->after_kinds) ||
+           (rule->after_removal && crashes->nodes[index].was_out);
 }
 
 /* Only a rule whose `log` matches it can justify a logged failure: else a rule for disk errors
@@ -67,7 +66,7 @@ static bool follows_fault(const struct fl_scene *scene, const struct fl_allowed_
 static bool is_allowed_failure(const struct fl_crashes *crashes, int index,
                                const struct fl_logged_failure *failure) {
     FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
-        if (rule->log && follows_fault(crashes->scene, rule, index) &&
+        if (rule->log && follows_fault(crashes, rule, index) &&
             fl_node_log_matches(&crashes->nodes[index].log, failure->line,
                                 failure->line + failure->dump.line_count, rule->log))
             return true;
@@ -81,7 +80,7 @@ static const struct fl_allowed_exit *allowing_exit(const struct fl_crashes *cras
     FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
         if (rule->signal == exit->signal &&
             (rule->status == FL_ANY_STATUS || rule->status == exit->code) &&
-            follows_fault(crashes->scene, rule, exit->machine) &&
+            follows_fault(crashes, rule, exit->machine) &&
             (!rule->log || fl_node_log_matches(&node->log, recent(crashes, node, RULE_WINDOW),
                                                node->log.lines.count, rule->log)))
             return rule;
@@ -158,6 +157,8 @@ static void on_dump_waited(void *context, uint64_t index) {
 void fl_crashes_event(struct fl_crashes *crashes, const struct fl_event *event) {
     struct fl_scene *scene = crashes->scene;
     crashes->disturbed |= event->kind == FL_EVENT_FAULT;
+    for (size_t i = 0; event->kind == FL_EVENT_CLIENT && i < scene->target->nodes.count; i++)
+        crashes->nodes[i].was_out |= fl_workload_taken_out(scene->workload, (int)i);
     if (event->machine < 0 || event->machine >= (int)scene->target->nodes.count)
         return;
     struct node *node = &crashes->nodes[event->machine];
@@ -165,6 +166,7 @@ void fl_crashes_event(struct fl_crashes *crashes, const struct fl_event *event) 
     if (event->kind == FL_EVENT_START) {
         node->starts++;
         node->started = event->time;
+        node->was_out = fl_workload_taken_out(scene->workload, event->machine);
     } else if (event->kind == FL_EVENT_LOG &&
                fl_node_log_add(&node->log, scene->target, event->time, event->text)) {
         fl_sim_at(scene->sim, event->time + DUMP_WAIT, on_dump_waited, crashes,

@@ -43,6 +43,8 @@ void fl_death_stack(const struct fl_sim_exit *exit, struct fl_buffer *text) {
             fl_buffer_printf(text, "at %s:%d", frame->source, frame->line);
         else
             fl_buffer_printf(text, "in %s+0x%" PRIx64, frame->module, frame->offset);
+        if (frame->function && strcmp(frame->function, "main") == 0)
+            break;
     }
 }
 

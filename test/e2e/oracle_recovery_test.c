@@ -65,6 +65,16 @@ Test(oracle_recovery, every_replica_must_answer) {
     TEST_CONTAINS(outcome.message, "n2 gave no state");
 }
 
+Test(oracle_recovery, a_removed_member_may_exit_and_is_not_compared) {
+    const char *schedule = test_write("schedule.txt", "1s admin leave n2 via n2\n");
+    const char *rule = "oracles: {history: off, allowed_exits: {after: leave, restart: never}}";
+    TEST_PASS(TEST_OUTCOME(test_store_target("mute", rule), schedule, "--set", "nodes=2"));
+    TEST_FINDING(TEST_OUTCOME(test_store_target("exit", rule), "--set", "nodes=2"),
+                 "exit:3:fatal entry is missing");
+    TEST_FINDING(TEST_OUTCOME(test_store_target("mute", TWO_STORES), schedule, "--set", "nodes=2"),
+                 "exit:0");
+}
+
 Test(oracle_recovery, a_fault_beyond_the_claims_is_not_applied) {
     const char *schedule = test_write("schedule.txt", "1s wipe n1\n");
     struct test_outcome outcome = TEST_PASS(TEST_OUTCOME(test_store_target("none", ""), schedule));

@@ -160,7 +160,7 @@ Test(oracle_section, mistakes_name_their_line_and_key) {
     for (size_t i = 0; i < FL_COUNT(cases); i++) {
         const char *target = test_store_target("none", test_format("oracles: %s", cases[i][0]));
         const char *error = TEST_STATUS(TEST_FAULTLINE("run", target), 2).err;
-        TEST_CONTAINS(error, "target.yaml:22: ");
+        TEST_CONTAINS(error, "target.yaml:23: ");
         TEST_CONTAINS(error, cases[i][1]);
     }
 }

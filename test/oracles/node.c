@@ -1,5 +1,5 @@
 /* node.c: a register store on one node, with a bug that its argument chooses.
- * It answers "read KEY", "write KEY VALUE" and "dump", and keeps a log that it syncs. */
+ * It answers "read KEY", "write KEY VALUE", "dump" and "leave", and keeps a log that it syncs. */
 #include "sdk/faultline.h"
 
 #include <assert.h>
@@ -102,6 +102,9 @@ static void answer(int peer, const char *line) {
         dprintf(peer, "ok\n");
     } else if (sscanf(line, "read %31s", key) == 1) {
         dprintf(peer, "ok %s\n", *value_of(key) ? value_of(key) : "nil");
+    } else if (strncmp(line, "leave", 5) == 0) {
+        dprintf(peer, "ok\n");
+        exit(0);
     } else {
         dprintf(peer, "ok %d\n", has("diverge") ? writes : 0);
     }

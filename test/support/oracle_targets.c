@@ -24,8 +24,9 @@ const char *test_store_target(const char *bug, const char *more) {
                     "    read: {send: 'read ${key}', ok: '^ok (nil|(?<value>\\S+))$'}\n"
                     "    write: {send: 'write ${key} ${value}', ok: ^ok$}\n"
                     "    state: {send: dump, ok: '^ok (?<value>.*)'}\n"
-                    "  fail: ^fail\n"
-                    "faults: {allow: [process, disk, disk-error], at_once: all}\n"
+                    "    leave: {send: leave, ok: ^ok$}\n"
+                    "admin: {leave: {subject: true, takes_out: true}}\n"
+                    "faults: {allow: [admin, process, disk, disk-error], at_once: all}\n"
                     "%s\n",
                     bug, test_built("test/oracle-node"), more));
 }
