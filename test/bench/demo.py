@@ -36,6 +36,8 @@ def steps_of(schedule: Path) -> list[str]:
 
 def fuzz(target: str, folder: Path, seed: int, seconds: int) -> harness.Json:
     heading("1. afl-fuzz mutates random fault schedules until one breaks the cluster")
+    count = hunt.write_passing_seeds(target, folder, seed)
+    print(f"The seeds are the {count} of {hunt.SEED_COUNT} random schedules that pass.")
     command = (harness.FAULTLINE, "fuzz", target, "-o", str(folder), "--seed", str(seed),
                "--time", str(seconds))
     show_command(*command)

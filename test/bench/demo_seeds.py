@@ -24,6 +24,7 @@ def main() -> None:
     def attempt(seed: int) -> tuple[harness.Json | None, harness.Json, float]:
         folder = harness.fresh_folder("bench", "demo", options.target, str(seed))
         start = time.monotonic()
+        hunt.write_passing_seeds(options.target, folder, seed, options.set)
         command = (harness.FAULTLINE, "fuzz", options.target, "-o", folder, "--seed", seed,
                    "--time", options.time, *options.set)
         finding = hunt.hunt(command, folder, wanted, quiet=True)

@@ -11,6 +11,7 @@ from typing import Sequence
 import harness
 
 POLL_SECONDS = 0.5
+SEED_COUNT = 8
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,9 @@ QUARRIES = {
     "libraft": Quarry(
         wanted="(?s)SIGSEGV.*roll back membership",
         story="This is a real bug in Debian's unmodified libraft 0.15 (canonical/raft#250, fixed\n"
-              "in 0.17.1). A leader that is cut off accepts a membership change. When it rejoins\n"
-              "it must roll that change back, but a snapshot has removed the previous\n"
-              "configuration from its log."),
+              "in 0.17.1). A leader accepts a membership change that never reaches a majority.\n"
+              "Under the next leader it must roll that change back, but a snapshot has removed\n"
+              "the previous configuration from its log."),
     "redis": Quarry(
         wanted="lost",
         story="Redis documents this. Replication is asynchronous, so a primary acknowledges\n"
@@ -38,6 +39,20 @@ QUARRIES = {
 
 def quarry_of(target: str) -> Quarry:
     return QUARRIES.get(target, Quarry())
+
+
+def write_passing_seeds(target: str, folder: Path, seed: int, settings: Sequence[str] = ()) -> int:
+    """Gives the campaign random seeds, less those that do not pass, so that it is the fuzzer that
+    finds the bug. Returns how many are left."""
+    harness.call(harness.FAULTLINE, "seeds", target, "-o", folder / "seeds", "-n", SEED_COUNT,
+                 "--seed", seed, *settings)
+    for schedule in sorted((folder / "seeds").iterdir()):
+        if harness.run(target, schedule)["verdict"] != "pass":
+            schedule.unlink()
+    left = len(list((folder / "seeds").iterdir()))
+    if left == 0:
+        sys.exit(f"error: none of {SEED_COUNT} random schedules passes on {target}")
+    return left
 
 
 def wanted_finding(folder: Path, wanted: str) -> harness.Json | None:
