@@ -20,8 +20,8 @@ struct section {
 static const struct section sections[] = {
     {{"nodes", "lists"}, fl_nodes_read, NULL},
     {{"simulation"}, fl_simulation_section_read, NULL},
-    {{"workload", "client", "admin"}, fl_workload_section_read, fl_workload_section_free},
     {{"messages", "events", "roles"}, fl_events_section_read, fl_events_section_free},
+    {{"workload", "client", "admin"}, fl_workload_section_read, fl_workload_section_free},
     {{"oracles"}, fl_oracles_section_read, fl_oracles_section_free},
     {{"faults"}, fl_faults_section_read, fl_faults_section_free},
 };

@@ -201,8 +201,18 @@ static int read_undo(const struct fl_yaml *all, const struct fl_yaml *undo,
     return 0;
 }
 
-static int read_admin(struct fl_workload_section *section, const struct fl_yaml *all,
-                      struct fl_error *err) {
+static int read_via(const struct fl_names *roles, const struct fl_yaml *via, const char **out,
+                    struct fl_error *err) {
+    if (fl_yaml_text(via, out, err) != 0)
+        return -1;
+    if (!*out || fl_names_find(roles, *out) >= 0)
+        return 0;
+    fl_yaml_fail(via, err, "'%s' is not one of the target's `roles`", *out);
+    return roles->count > 0 ? fl_names_suggest(roles, *out, "roles", err) : -1;
+}
+
+static int read_admin(struct fl_target *target, const struct fl_yaml *all, struct fl_error *err) {
+    struct fl_workload_section *section = &target->workload;
     if (!all)
         return 0;
     if (fl_yaml_map(all, NULL, err) != 0)
@@ -210,7 +220,7 @@ static int read_admin(struct fl_workload_section *section, const struct fl_yaml 
     FL_EACH (map, all) {
         struct fl_admin_operation operation = {.name = map->key, .undo = -1};
         if (fl_yaml_map(map, FL_NAMES("via", "subject", "takes_out", "undo"), err) != 0 ||
-            fl_yaml_text(fl_yaml_get(map, "via"), &operation.via, err) != 0 ||
+            read_via(&target->events.roles, fl_yaml_get(map, "via"), &operation.via, err) != 0 ||
             fl_yaml_bool(fl_yaml_get(map, "subject"), &operation.has_subject, err) != 0 ||
             fl_yaml_bool(fl_yaml_get(map, "takes_out"), &operation.takes_out, err) != 0 ||
             read_undo(all, fl_yaml_get(map, "undo"), &operation, err) != 0)
@@ -254,7 +264,7 @@ int fl_workload_section_read(struct fl_target *target, struct fl_error *err) {
         read_operations(section, fl_yaml_get(workload, "final"), &section->final, err) != 0 ||
         read_readiness(section, workload, err) != 0 || read_compare(section, workload, err) != 0)
         return -1;
-    return read_admin(section, fl_yaml_get(target->root, "admin"), err);
+    return read_admin(target, fl_yaml_get(target->root, "admin"), err);
 }
 
 void fl_workload_section_free(struct fl_target *target) {

@@ -42,7 +42,8 @@ struct fl_workload_section {
     FL_VEC(struct fl_admin_operation) admin;
 };
 
-/* Fills target->workload, which must be freed also after a failure. */
+/* Fills target->workload, which must be freed also after a failure. It needs the events' section.
+ */
 int fl_workload_section_read(struct fl_target *target, struct fl_error *err);
 void fl_workload_section_free(struct fl_target *target);
 

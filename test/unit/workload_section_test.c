@@ -90,6 +90,7 @@ Test(workload_section, a_mistake_is_named_with_its_line) {
         {"subject.port.client", "subject.port.peer", ":17:", "'peer'"},
         {"subject.port.client", "subject.adress", ":17:", "subject.address"},
         {"'${n}'", "'${m}'", ":18:", "earlier steps"},
+        {"undo: join", "via: leader", ":20:", "not one of the target's `roles`"},
         {"undo: join", "undo: add", ":20:", "not another"},
         {"join: {subject: true}", "join: {}", ":20:", "differ in `subject`"},
     };
