@@ -14,7 +14,7 @@ struct fl_doctor_options {
     uint64_t count, seed;               /* Of the random ones. */
 };
 
-/* Fails only if the target cannot be read. */
+/* Fails only if the target cannot be read, or the schedule does not fit it. */
 int fl_doctor_check_target(struct fl_checkup *checkup, const struct fl_doctor_options *options,
                            struct fl_error *err);
 

@@ -2,6 +2,7 @@
 
 #include "doctor/trial.h"
 #include "doctor/usage.h"
+#include "nemesis/nemesis.h"
 #include "nemesis/seeds.h"
 #include "proto/schedule.h"
 #include "target/target.h"
@@ -113,10 +114,17 @@ int fl_doctor_check_target(struct fl_checkup *checkup, const struct fl_doctor_op
     struct fl_runner *runner = fl_runner_create(&options->runner, err);
     if (!runner)
         return -1;
+    /* A schedule's own settings may give the target what its steps name. */
+    const struct fl_schedule *given = options->schedule;
+    if (given && given->settings.count == 0 &&
+        fl_nemesis_check(fl_runner_target(runner), given, err) != 0) {
+        fl_runner_destroy(runner);
+        return -1;
+    }
     struct examination exam = {.checkup = checkup, .options = options, .usage = json_object()};
     if (examine(&exam, "with no faults", NULL) &&
-        (options->schedule ? examine(&exam, "the given schedule", options->schedule)
-                           : examine_random(&exam, fl_runner_target(runner))))
+        (given ? examine(&exam, "the given schedule", given)
+               : examine_random(&exam, fl_runner_target(runner))))
         fl_checkup_say(checkup, FL_GRADE_OK, "schedules that ran alike twice: all %" PRIu64,
                        exam.repeated);
     if (exam.runs > 0) {

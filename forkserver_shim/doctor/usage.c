@@ -118,6 +118,7 @@ void fl_usage_report(json_t *usage, struct fl_checkup *checkup) {
         if (report_unseen(key, value, checkup) && warnings++ == 0)
             fl_checkup_hint(checkup, "a rare event may need more schedules (-n); otherwise compare "
                                      "target.yaml with what `faultline run --keep DIR` writes");
-    json_object_foreach (json_object_get(usage, "ports"), key, value)
+    json_object_foreach (json_object_get(usage, "ports"), key, value) {
         report_port(key, value, checkup);
+    }
 }

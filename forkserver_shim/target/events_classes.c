@@ -50,6 +50,9 @@ int fl_events_read_pattern(struct fl_events_section *section, const struct fl_ya
         return -1;
     if (!text)
         return 0;
+    size_t length = strlen(text);
+    if (length > 0 && text[length - 1] == '\n') /* YAML ends a block with one. */
+        text = fl_yaml_own(node, fl_strndup(text, length - 1));
     if (*text == '\0')
         return fl_yaml_fail(node, err, "the pattern is empty");
     struct fl_pattern *pattern = fl_pattern_compile(text, err);

@@ -99,5 +99,5 @@ Test(doctor, bad_input_is_an_error) {
     TEST_STATUS(TEST_FAULTLINE("doctor", test_path("absent")), 2);
     TEST_STATUS(TEST_FAULTLINE("doctor", "-n", "3"), 2);
     TEST_STATUS(TEST_FAULTLINE("doctor", "targets/libraft", test_path("absent")), 2);
-    TEST_CONTAINS(TEST_FAULTLINE("doctor", "targets/libraft", schedule).out, "n9");
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("doctor", "targets/libraft", schedule), 2).err, "n9");
 }

@@ -9,7 +9,7 @@ static const char elections[] = "events:\n"
                                 "  log_files: ['${data}/logs/*.log']\n"
                                 "  patterns:\n"
                                 "    won: 'won term (?<term>\\d+)(?<late> late)?$'\n"
-                                "    lost: lost\n"
+                                "    lost: >\n      lost\n"
                                 "    asks: asks\n"
                                 "roles: {leader: log:won, follower: [log:lost], none: log:asks}\n";
 
