@@ -36,7 +36,8 @@ static struct test_process start_afl_fuzz(void) {
 }
 
 static struct test_process start_faultline_fuzz(void) {
-    return start(TEST_LIST(test_built("faultline"), "fuzz", "libraft", "-o", test_path("out")));
+    return start(TEST_LIST(test_built("faultline"), "fuzz", "libraft", "-o", test_path("out"),
+                           "--seed", "1"));
 }
 
 /* After its first run, a campaign is nearly always in the middle of another. */

@@ -111,6 +111,27 @@ Test(afl_tools, status_reads_a_folder_of_afl_fuzz_and_has_the_seed_that_failed) 
                   "every execution is really run, and recorded");
 }
 
+Test(afl_tools, afl_fuzz_saves_one_crash_file_for_each_signature) {
+    /* AFL imports the queue of another instance, so the test can choose what crashes. */
+    test_write("out/other/is_main_node", "");
+    for (int i = 0; i < 4; i++) {
+        const char *name = test_format("out/other/queue/id:%06d", i);
+        test_encode(name, test_format("%s%ds heal n1 after 4000 fsync\n",
+                                      i % 2 ? TEST_STALE_READ : TEST_ROLLBACK, i + 1));
+    }
+    test_encode("in/passes", "seed 1\n");
+    setenv("AFL_IMPORT_FIRST", "1", 1);
+    TEST_STATUS(afl_fuzz("libraft", test_path("in"), "1"), 0);
+
+    const json_t *status = test_campaign(test_path("out"));
+    cr_expect_geq(test_json_integer(status, "failed"), 4);
+    struct test_paths crashes = test_glob(test_path("out/default/crashes/id*"));
+    cr_assert_eq(crashes.count, 2);
+    cr_expect_eq(json_array_size(json_object_get(status, "findings")), 2);
+    cr_expect_str_neq(TEST_OUTCOME("libraft", crashes.items[0]).signature,
+                      TEST_OUTCOME("libraft", crashes.items[1]).signature);
+}
+
 Test(afl_tools, a_broken_target_stops_them_with_its_error) {
     const char *seeds = test_seeds("in", 1);
     const struct {

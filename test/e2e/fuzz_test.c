@@ -20,7 +20,8 @@ Test(fuzz, the_queue_grows_at_full_stability_and_a_seed_repeats_the_campaign) {
     for (int i = 0; i < 2; i++) {
         TEST_STATUS(TEST_RUN("rm", "-rf", test_path("my out")), 0);
         test_seeds("my out/seeds", 2);
-        struct test_result result = TEST_STATUS(FUZZ("libraft", "--runs", "30", "--seed", "1"), 0);
+        struct test_result result = FUZZ("libraft", "--runs", "30", "--seed", "1");
+        cr_assert_leq(result.status, 1, "%s", result.err); /* libraft has bugs. */
         TEST_CONTAINS(result.out, "AFL_CUSTOM_MUTATOR_ONLY=1");
         TEST_CONTAINS(result.out, test_format("afl-fuzz -i '%s'", test_path("my out/seeds")));
         TEST_CONTAINS(test_read(test_path("my out/default/fuzzer_stats"), NULL), ": 100.00%");

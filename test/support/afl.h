@@ -13,7 +13,8 @@
         "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1", "AFL_FAST_CAL=1", "AFL_NO_AFFINITY=1", \
         "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"
 
-/* The text of a schedule that makes libraft serve a stale read. */
+/* The texts of schedules that make libraft crash, and serve a stale read. */
+#define TEST_ROLLBACK "2s isolate leader\n2020ms admin demote follower\n5s heal\n"
 #define TEST_STALE_READ "set reads=local\n1s isolate leader\n"
 
 /* Each returns test_path(name), where it wrote random schedules, or the wire form of `text`. */
