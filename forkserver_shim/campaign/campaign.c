@@ -57,11 +57,12 @@ static int check_same_target(const struct fl_manifest *manifest, const char *fol
 static int claim_folder(struct fl_campaign *campaign, const char *folder, struct fl_error *err) {
     if (lock_folder(campaign, folder, err) != 0 || fl_tally_refresh(campaign->tally, err) != 0)
         return -1;
+    bool has_ledger = campaign->tally->runs > 0 || campaign->tally->error.message[0];
     campaign->tally->error.message[0] = '\0';
     if (fl_manifest_exists(folder)) {
         if (check_same_target(&campaign->manifest, folder, err) != 0)
             return -1;
-    } else if (campaign->tally->runs == 0 &&
+    } else if (!has_ledger &&
                fl_folder_count(folder, "") > fl_folder_count(folder, FL_SEEDS_FOLDER)) {
         fl_error_set(err, "'%s' is not empty, and holds no campaign", folder);
         return fl_error_hint(err, "give -o a new or empty folder");

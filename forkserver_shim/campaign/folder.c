@@ -88,8 +88,9 @@ static void read_statistics(const char *worker, struct fl_afl_figures *figures) 
         return;
     double stability = statistic(text.data, "\nstability ");
     double map_used = statistic(text.data, "\nbitmap_cvg ");
-    /* The first report, straight after the seeds, has zeroes for both. */
-    if (stability > 0 && stability <= 100 && map_used <= 100) {
+    /* The first report has zeroes for both, and before any repeat 100% would mean nothing. */
+    if (statistic(text.data, "\nexecs_done ") > 1 && stability > 0 && stability <= 100 &&
+        map_used <= 100) {
         figures->stability =
             figures->stability < 0 ? stability : FL_MIN(figures->stability, stability);
         figures->map_used = FL_MAX(figures->map_used, map_used);
