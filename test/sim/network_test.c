@@ -140,6 +140,28 @@ Test(tcp, an_unanswered_connect_times_out_after_two_minutes) {
     EXPECT_BETWEEN(lab_printed_at_ms(client, "connect ETIMEDOUT"), 120000, 135000);
 }
 
+Test(tcp, a_connect_ends_when_its_answer_is_lost) {
+    for (int restarts = 0; restarts < 2; restarts++) {
+        start_listener();
+        fl_sim_set_link(lab.sim, 0, 1, (struct fl_link_faults){.delay_ns = 500 * FL_MS});
+        int client = lab_start(1, "steps connect=n0");
+        lab_run_until_ms(300);
+        fl_sim_power_loss(lab.sim, 0, 0);
+        lab_run_until_ms(2000);
+        if (restarts)
+            lab_start(0, "steps sleep=100000");
+        EXPECT_TEXT(lab_finish(client),
+                    restarts ? "connect ECONNREFUSED\n" : "connect ETIMEDOUT\n");
+    }
+}
+
+Test(tcp, a_connect_outlasts_a_long_delay) {
+    start_listener();
+    fl_sim_set_link(lab.sim, 0, 1, (struct fl_link_faults){.delay_ns = 5 * FL_SECOND});
+    EXPECT_TEXT(lab_finish(lab_start(1, "steps connect=n0 sleep=300000 send=1")),
+                "connect ok\nsend 1\n");
+}
+
 Test(tcp, an_idle_connection_outlasts_any_partition) {
     struct pair pair = connect_pair("recv=10", "sleep=3000000 send=10");
     lab_partition(0, 1, true);
@@ -256,6 +278,27 @@ Test(tcp, power_loss_leaves_connections_half_open_until_the_peer_sends) {
     lab_start(0, "steps listen sleep=100000");
     EXPECT_TEXT(lab_finish(caller), "connect ok\n");
     EXPECT_TEXT(lab_finish(pair.client), "connect ok\nsend 1\nrecv ECONNRESET\n");
+}
+
+Test(tcp, a_writer_with_full_buffers_finds_that_the_peer_has_rebooted) {
+    struct pair pair = connect_pair("sleep=100000", "send=20000000");
+    lab_run_until_ms(1000);
+    fl_sim_power_loss(lab.sim, 0, 0);
+    lab_run_until_ms(2000);
+    lab_start(0, "steps sleep=100000");
+    lab_finish(pair.client);
+    EXPECT_BETWEEN(lab_printed_at_ms(pair.client, "send ECONNRESET"), 2000, 5000);
+}
+
+Test(tcp, a_writer_with_full_buffers_finds_that_the_peer_died_behind_a_partition) {
+    struct pair pair = connect_pair("sleep=100000", "send=20000000");
+    lab_run_until_ms(1000);
+    lab_partition(0, 1, true);
+    fl_sim_job_kill(lab.sim, pair.server);
+    lab_run_until_ms(2000);
+    lab_partition(0, 1, false);
+    lab_finish(pair.client);
+    EXPECT_BETWEEN(lab_printed_at_ms(pair.client, "send ECONNRESET"), 2000, 5000);
 }
 
 Test(tcp, keepalive_finds_that_the_peer_has_rebooted) {

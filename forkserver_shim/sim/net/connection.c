@@ -1,6 +1,5 @@
 #include "sim/net/connection.h"
 
-#include "sim/machine.h"
 #include "sim/net/ports.h"
 
 #include <poll.h>
@@ -57,9 +56,14 @@ void fl_endpoint_send(struct fl_endpoint *endpoint, enum fl_segment_kind kind, c
         schedule_head(endpoint);
 }
 
+static void stop_repeating(struct fl_endpoint *endpoint) {
+    fl_agenda_cancel(agenda_of(endpoint), &endpoint->repeat);
+    endpoint->repeats.count = 0;
+}
+
 static void drop_segments(struct fl_endpoint *endpoint) {
     fl_agenda_cancel(agenda_of(endpoint), &endpoint->delivery);
-    fl_agenda_cancel(agenda_of(endpoint), &endpoint->repeat);
+    stop_repeating(endpoint);
     fl_buffer_free(&endpoint->outbox);
     endpoint->segments.count = endpoint->first_segment = 0;
     endpoint->retries.count = 0;
@@ -150,6 +154,7 @@ static bool receive(struct fl_endpoint *endpoint, enum fl_segment_kind kind, con
     } else if (kind == FL_SYN_ACK) {
         endpoint->state = FL_ENDPOINT_OPEN;
         endpoint->socket->connected = true;
+        stop_repeating(endpoint);
         fl_endpoint_arm_keepalive(endpoint);
         tell_socket(endpoint, POLLOUT);
     } else if (kind == FL_DATA) {
@@ -187,17 +192,17 @@ static bool reaches_both_ways(const struct fl_endpoint *endpoint) {
            fl_network_reaches(endpoint->peer->machine, endpoint->machine);
 }
 
-/* Bytes have arrived, or were sent again. Their sender learns it only if the way back is open. */
+/* Bytes or a SYN have arrived, or were sent again. The sender learns of it only if the way back is
+ * open, and a SYN also needs its answer. */
 static void await_acknowledgement(struct fl_endpoint *endpoint) {
-    if (reaches_both_ways(endpoint)) {
-        fl_agenda_cancel(agenda_of(endpoint), &endpoint->repeat);
-        endpoint->repeats.count = 0;
-    } else if (endpoint->repeat.slot == 0) {
-        retry_later(endpoint, &endpoint->repeats, &endpoint->repeat, false);
-    }
+    bool opening = endpoint->state == FL_ENDPOINT_OPENING;
+    if (!opening && reaches_both_ways(endpoint))
+        stop_repeating(endpoint);
+    else if (endpoint->repeat.slot == 0)
+        retry_later(endpoint, &endpoint->repeats, &endpoint->repeat, opening);
 }
 
-static void repeat_bytes(void *owner) {
+static void repeat(void *owner) {
     struct fl_endpoint *endpoint = owner;
     if (reaches_both_ways(endpoint) && endpoint->peer->state == FL_ENDPOINT_GONE)
         receive_reset(endpoint);
@@ -211,7 +216,7 @@ static void deliver_head(void *owner) {
     struct fl_endpoint *peer = endpoint->peer;
     struct fl_segment *segment = head(endpoint);
     bool syn = segment->kind == FL_SYN;
-    bool data = segment->kind == FL_DATA;
+    bool wants_answer = syn || segment->kind == FL_DATA;
     bool open =
         syn ? reaches_both_ways(endpoint) : fl_network_reaches(endpoint->machine, peer->machine);
     bool arrived = open && receive(peer, segment->kind, endpoint->outbox.data, endpoint->piece);
@@ -221,7 +226,7 @@ static void deliver_head(void *owner) {
         endpoint->first_segment += segment->size == 0;
         endpoint->retries.count = 0;
         schedule_head(endpoint);
-        if (data && endpoint->state == FL_ENDPOINT_OPEN)
+        if (wants_answer && endpoint->state != FL_ENDPOINT_GONE)
             await_acknowledgement(endpoint);
     } else {
         retry_later(endpoint, &endpoint->retries, &endpoint->delivery, syn);
@@ -271,7 +276,7 @@ static void set_up(struct fl_connection *connection, struct fl_endpoint *endpoin
     endpoint->connection = connection;
     endpoint->peer = peer;
     endpoint->delivery = (struct fl_timer){.fire = deliver_head, .owner = endpoint};
-    endpoint->repeat = (struct fl_timer){.fire = repeat_bytes, .owner = endpoint};
+    endpoint->repeat = (struct fl_timer){.fire = repeat, .owner = endpoint};
     endpoint->keepalive = (struct fl_timer){.fire = probe, .owner = endpoint};
     endpoint->flow = connection->sim->network.flows++;
 }
@@ -307,6 +312,10 @@ void fl_endpoint_close(struct fl_endpoint *endpoint, bool abort) {
     } else if (endpoint->state == FL_ENDPOINT_OPEN && !endpoint->fin_sent) {
         fl_endpoint_send(endpoint, FL_FIN, NULL, 0);
     }
+    /* Should no reset get through, a writer that waits for room finds out by writing again. */
+    if (endpoint->inbox.size > 0 && endpoint->peer->wants_room)
+        tell_socket(endpoint->peer, POLLOUT);
+    fl_buffer_free(&endpoint->inbox);
     free_if_done(endpoint->connection);
 }
 
@@ -336,28 +345,10 @@ void fl_connections_forget(struct fl_machine *machine) {
     }
 }
 
-static bool joins(const struct fl_endpoint *endpoint, int side, int peer_side) {
-    const struct fl_machine *far = endpoint->peer->machine;
-    return endpoint->machine && far && endpoint->machine->side == side &&
-           (peer_side < 0 ? far != endpoint->machine : far->side == peer_side);
-}
-
-int fl_sim_reset_connections(struct fl_sim *sim, int machine, int peer) {
-    int side = fl_machine_at(sim, machine)->side;
-    int peer_side = peer < 0 ? -1 : fl_machine_at(sim, peer)->side;
-    int count = 0;
-    for (size_t i = sim->network.connections.count; i-- > 0;) {
-        struct fl_connection *connection = sim->network.connections.items[i];
-        struct fl_endpoint *connector = &connection->connector;
-        if (connector->state != FL_ENDPOINT_OPEN ||
-            !(joins(connector, side, peer_side) || joins(connector->peer, side, peer_side)))
-            continue;
-        receive_reset(connector);
-        receive_reset(connector->peer);
-        free_if_done(connection);
-        count++;
-    }
-    return count;
+void fl_connection_reset(struct fl_connection *connection) {
+    receive_reset(&connection->connector);
+    receive_reset(&connection->acceptor);
+    free_if_done(connection);
 }
 
 void fl_connections_destroy(struct fl_sim *sim) {

@@ -42,7 +42,7 @@ struct fl_endpoint {
     struct fl_timer delivery;
     struct fl_retries retries; /* Of the first segment. */
 
-    struct fl_timer repeat; /* Armed while bytes that arrived have not been acknowledged. */
+    struct fl_timer repeat; /* Armed while bytes or a SYN that arrived have had no answer. */
     struct fl_retries repeats;
 
     struct fl_timer keepalive;
@@ -67,6 +67,8 @@ void fl_endpoint_close(struct fl_endpoint *endpoint, bool abort);
 /* After a change of the socket's options. */
 void fl_endpoint_arm_keepalive(struct fl_endpoint *endpoint);
 
+/* Both ends get a reset at once. This may free the connection. */
+void fl_connection_reset(struct fl_connection *connection);
 /* The link's delay or speed has changed. */
 void fl_connections_retime(struct fl_sim *sim, const struct fl_link *link);
 /* The machine has lost power. Its peers are not told. */

@@ -79,7 +79,9 @@ static long write_netlink(struct fl_file *file, struct fl_transfer *transfer) {
     memcpy(&reply.request, transfer->bytes, sizeof reply.request);
     int type = reply.request.nlmsg_type;
     char family = transfer->bytes[sizeof reply.request];
-    if ((type != RTM_GETLINK && type != RTM_GETADDR) || !(reply.request.nlmsg_flags & NLM_F_DUMP))
+    /* The list of routes is empty: none leads out of the cluster. */
+    bool known = type == RTM_GETLINK || type == RTM_GETADDR || type == RTM_GETROUTE;
+    if (!known || !(reply.request.nlmsg_flags & NLM_F_DUMP))
         return fl_unmodelled(socket->machine, EOPNOTSUPP, "netlink request %d", type);
     if (fl_inbox_room(socket) == 0)
         return -ENOBUFS;

@@ -52,6 +52,28 @@ void fl_sim_set_link(struct fl_sim *sim, int from, int to, struct fl_link_faults
     }
 }
 
+static bool joins(const struct fl_endpoint *endpoint, int side, int peer_side) {
+    const struct fl_machine *far = endpoint->peer->machine;
+    return endpoint->machine && far && endpoint->machine->side == side &&
+           (peer_side < 0 ? far != endpoint->machine : far->side == peer_side);
+}
+
+int fl_sim_reset_connections(struct fl_sim *sim, int machine, int peer) {
+    int side = fl_machine_at(sim, machine)->side;
+    int peer_side = peer < 0 ? -1 : fl_machine_at(sim, peer)->side;
+    int count = 0;
+    for (size_t i = sim->network.connections.count; i-- > 0;) {
+        struct fl_connection *connection = sim->network.connections.items[i];
+        const struct fl_endpoint *connector = &connection->connector;
+        if (connector->state != FL_ENDPOINT_OPEN ||
+            !(joins(connector, side, peer_side) || joins(connector->peer, side, peer_side)))
+            continue;
+        fl_connection_reset(connection);
+        count++;
+    }
+    return count;
+}
+
 void fl_network_destroy(struct fl_sim *sim) {
     fl_connections_destroy(sim);
     fl_udp_destroy(sim);
