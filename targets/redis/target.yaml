@@ -72,7 +72,11 @@ client:
     ok: '^\* \$(?<node>\S+)'
   operations:
     add: {send: 'SADD ${key} ${value}', ok: '^:'}
-    read: {send: 'SMEMBERS ${key}', ok: '^\*(?<value>.*)'}
+    # A deposed primary serves reads until a Sentinel tells it. The true one has both replicas.
+    read:
+      steps:
+        - {send: INFO replication, ok: 'role:master.*state=online.*state=online', fail: '^\$'}
+        - {send: 'SMEMBERS ${key}', ok: '^\*(?<value>.*)'}
     state: {send: SORT_RO k0, ok: '^\*(?<value>.*)', returns: list}
     replicated: {send: INFO replication, ok: 'state=online.*state=online', fail: '^\$'}
   redirect: ^-READONLY
@@ -113,3 +117,7 @@ events:
 roles:
   leader: log:primary
   follower: log:replica
+
+oracles:
+  # After a pause or a jump of its clock, a Sentinel takes no action for 30 s (its TILT mode).
+  recovery: {within: 90s}
