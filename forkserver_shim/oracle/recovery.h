@@ -8,7 +8,7 @@
 struct fl_recovery {
     int64_t healed;               /* The simulation's time. */
     uint64_t served;              /* Operations that succeeded before then. */
-    enum fl_workload_phase phase; /* The one that missed its deadline, if any did. */
+    enum fl_workload_phase phase; /* The last that missed its deadline, if any did. */
     char *waiting_for;            /* What that phase lacked; NULL if all completed. */
 };
 

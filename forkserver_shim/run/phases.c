@@ -102,6 +102,7 @@ static bool require_phase(struct fl_session *session, enum fl_workload_phase pha
         return true;
     if (!is_over(session)) {
         session->recovery.phase = phase;
+        free(session->recovery.waiting_for);
         session->recovery.waiting_for = fl_strdup(fl_workload_waiting_for(scene->workload));
     }
     return false;
@@ -119,12 +120,12 @@ static void recover(struct fl_session *session) {
     if (!require_phase(session, FL_WORKLOAD_RECOVER))
         return;
     fl_scene_note(scene, "the cluster serves");
-    if (!require_phase(session, FL_WORKLOAD_READ_BACK))
-        return;
-    fl_scene_note(scene, "read the final state");
+    /* First, so that the final reads cannot meet a replica that only lags. */
     if (restored && oracles->check_recovery && scene->target->workload.compare &&
         require_phase(session, FL_WORKLOAD_COMPARE))
         fl_scene_note(scene, "the replicas agree");
+    if (require_phase(session, FL_WORKLOAD_READ_BACK))
+        fl_scene_note(scene, "read the final state");
 }
 
 int fl_session_play(struct fl_session *session, struct fl_error *err) {
