@@ -38,7 +38,7 @@ Test(limits, a_machine_that_never_goes_idle) {
 }
 
 Test(limits, the_busiest_machine_is_blamed_and_not_the_last_caller) {
-    for (int64_t limit = 2000; limit < 2200; limit += 23) {
+    for (int64_t limit = 540; limit < 570; limit++) {
         LAB_OPEN(.machines = 2, .sim.limits.busy_calls = limit);
         lab_start(0, "runaway nap");
         lab_start(1, "runaway yield");

@@ -10,6 +10,7 @@ Test(buffer, keeps_bytes_in_order_through_appends_and_drops) {
     struct fl_buffer queue = {0};
     unsigned char written = 0;
     unsigned char expected = 0;
+    fl_buffer_append(&queue, "", 0);
 
     for (int round = 0; round < 2000; round++) {
         for (uint64_t count = fl_rng_below(&rng, 40); count > 0; count--, written++)

@@ -171,16 +171,40 @@ static enum fl_stop run_to_stop(struct fl_thread *thread, siginfo_t *fault) {
     return stop;
 }
 
-static void count_call(const struct fl_process *process) {
-    struct fl_sim *sim = process->machine->sim;
-    if (++sim->busy_calls > sim->options.limits.busy_calls)
-        fl_halt(process->machine, limits_hint,
-                "%s never goes idle: %" PRId64 " syscalls passed without a pause", process->program,
-                sim->options.limits.busy_calls);
-    if (++sim->calls > sim->options.limits.calls)
-        fl_halt(process->machine, limits_hint,
-                "%s made the last of the %" PRId64 " syscalls that a run may have",
-                process->program, sim->options.limits.calls);
+/* The last call before a limit may be anyone's, so the blame goes to the one with the most. */
+static struct fl_machine *busiest(const struct fl_sim *sim, bool since_idle) {
+    struct fl_machine *found = NULL;
+    int64_t most = -1;
+    FL_EACH (each, &sim->machines) {
+        struct fl_machine *machine = *each;
+        int64_t busy = machine->busy_since == sim->last_idle_call ? machine->busy_calls : 0;
+        int64_t calls = since_idle ? busy : machine->calls;
+        if (calls > most) {
+            found = machine;
+            most = calls;
+        }
+    }
+    return found;
+}
+
+static void count_call(struct fl_machine *machine) {
+    struct fl_sim *sim = machine->sim;
+    const struct fl_sim_limits *limits = &sim->options.limits;
+    if (machine->busy_since != sim->last_idle_call) {
+        machine->busy_since = sim->last_idle_call;
+        machine->busy_calls = 0;
+    }
+    machine->busy_calls++;
+    machine->calls++;
+    sim->calls++;
+    if (sim->calls - sim->last_idle_call > limits->busy_calls)
+        fl_halt(busiest(sim, true), limits_hint,
+                "it never goes idle: %" PRId64 " syscalls passed without a pause",
+                limits->busy_calls);
+    if (sim->calls > limits->calls)
+        fl_halt(busiest(sim, false), limits_hint,
+                "it made more than any other of the %" PRId64 " syscalls that a run may have",
+                limits->calls);
 }
 
 static void step(struct fl_thread *thread) {
@@ -195,11 +219,11 @@ static void step(struct fl_thread *thread) {
     siginfo_t fault;
     switch (run_to_stop(thread, &fault)) {
     case FL_STOP_SYSCALL:
-        count_call(process);
+        count_call(process->machine);
         begin_call(thread);
         break;
     case FL_STOP_FAULT:
-        count_call(process);
+        count_call(process->machine);
         process->machine->sim->turn_calls++;
         if (!emulate_timestamp(thread, &fault))
             fl_signal_fault(thread, &fault);
@@ -229,7 +253,7 @@ static enum fl_sim_status run_until(struct fl_sim *sim, int64_t until) {
             step(thread);
             continue;
         }
-        sim->busy_calls = 0;
+        sim->last_idle_call = sim->calls;
         if (!fl_agenda_fire(agenda, until))
             agenda->now = until;
     }

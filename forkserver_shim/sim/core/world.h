@@ -27,7 +27,8 @@ struct fl_machine {
 
     FL_VEC(struct fl_process *) processes; /* With those that await their parent's wait. */
     int last_pid;
-    int64_t thread_count, output_bytes;
+    int64_t thread_count, output_bytes, calls;
+    int64_t busy_calls, busy_since; /* Its calls since that `last_idle_call`. */
     FL_VEC(struct fl_thread *) runnable;
     bool in_line; /* In the simulation's `line`, or running. */
     FL_VEC(struct fl_thread *) futex_waiters;
@@ -54,7 +55,8 @@ struct fl_sim {
     struct fl_machine *running;
     struct fl_thread *thread; /* Of `running`; NULL when another is to be chosen. */
     int turn_calls;
-    int64_t calls, busy_calls;
+    int64_t calls;
+    int64_t last_idle_call; /* `calls` when all were last idle. */
     FL_VEC(void *) garbage; /* Freed between steps, when no handler points into it. */
 
     bool stop_requested, halted;
