@@ -121,3 +121,5 @@ roles:
 oracles:
   # After a pause or a jump of its clock, a Sentinel takes no action for 30 s (its TILT mode).
   recovery: {within: 90s}
+  errors:
+    assertion: '==> (?<place>\S+) .* is not true'
