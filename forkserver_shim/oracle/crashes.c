@@ -139,7 +139,7 @@ static bool judge_log(struct fl_crashes *crashes, int index, int64_t until,
         bool ended = exit && failure.time >= node->started;
         bool last_words = ended && until - node->log.times.items[end - 1] <= LAST_WORDS;
         /* The exception that ends a program is the last thing that it prints. */
-        bool fatal = last_words && end == node->log.lines.count && exit->signal == 0 &&
+        bool fatal = exit && last_words && end == node->log.lines.count && exit->signal == 0 &&
                      !allowing_exit(crashes, exit);
         if ((!failure.dump.routine || fatal) && !is_allowed_failure(crashes, index, &failure))
             accounted |=

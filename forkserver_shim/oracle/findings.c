@@ -8,7 +8,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { MESSAGE_BYTES_MAX = 16384 };
+enum { MESSAGE_BYTES_MAX = 16384, SUPPRESSED_LISTED_MAX = 100 };
 
 /* Not fnmatch: signatures hold brackets and backslashes, and must match as they were pasted. */
 static bool matches(const char *pattern, const char *text) {
@@ -72,7 +72,8 @@ bool fl_findings_add(struct fl_findings *findings, const char *signature, const 
     char fitted[FL_SIGNATURE_SIZE] = "";
     fit_signature(signature, fitted);
     if (is_suppressed(findings, fitted)) {
-        fl_names_intern(&findings->suppressed, fitted);
+        if (findings->suppressed.count < SUPPRESSED_LISTED_MAX)
+            fl_names_intern(&findings->suppressed, fitted);
         return false;
     }
     if (!fl_findings_any(findings)) {

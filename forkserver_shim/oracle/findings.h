@@ -10,7 +10,7 @@
 struct fl_findings {
     const struct fl_names *suppress; /* Signatures to pass over, in which `*` is any text. */
     struct fl_run_verdict verdict;   /* Its message is NULL for a pass. */
-    struct fl_names suppressed;      /* Those that were passed over. */
+    struct fl_names suppressed;      /* The first that were passed over. */
 };
 
 /* Both texts may hold any bytes. Returns false if the signature is suppressed. */

@@ -25,10 +25,10 @@ static void judge_service(struct fl_scene *scene, const struct fl_crashes *crash
                           const struct fl_recovery *recovery) {
     bool writes = recovery->phase == FL_WORKLOAD_RECOVER;
     struct fl_buffer text = {0};
-    fl_buffer_printf(&text, "Everything was healed and restarted %s, but %s within %g s.\n  %s",
+    fl_buffer_printf(&text, "Everything was healed and restarted %s, but %s within %.4g s.\n  %s",
                      fl_scene_moment(scene, recovery->healed).text,
                      writes ? "no write succeeded" : "the final state could not be read",
-                     fl_seconds(scene->target->oracles.recover_within_ns), recovery->waiting_for);
+                     fl_seconds(recovery->waited_ns), recovery->waiting_for);
     bool excused = false;
     for (int node = 0; node < (int)scene->target->nodes.count; node++) {
         if (is_excused(scene, crashes, recovery, node)) {
@@ -59,7 +59,7 @@ static const char *state_of(const struct fl_scene *scene, int node) {
                                                        : NULL;
 }
 
-static void judge_agreement(struct fl_scene *scene) {
+static void judge_agreement(struct fl_scene *scene, const struct fl_recovery *recovery) {
     int count = (int)scene->target->nodes.count;
     const char *first = NULL, *other = NULL;
     for (int node = 0; node < count; node++) {
@@ -72,8 +72,8 @@ static void judge_agreement(struct fl_scene *scene) {
     if (!other)
         return;
     struct fl_buffer text = {0};
-    fl_buffer_printf(&text, "The replicas still differ %g s after the last write:",
-                     fl_seconds(scene->target->oracles.recover_within_ns));
+    fl_buffer_printf(&text, "The replicas still differ %.4g s after the last write:",
+                     fl_seconds(recovery->waited_ns));
     for (int node = 0; node < count; node++) {
         const char *state = state_of(scene, node);
         if (state) {
@@ -92,9 +92,8 @@ static void judge_silence(struct fl_scene *scene, const struct fl_crashes *crash
         fl_scene_note(scene, "left %s out of the comparison: it " EXCUSE, name);
         return;
     }
-    char *message =
-        fl_format("The cluster serves again, but %s gave no state within %g s.\n  %s", name,
-                  fl_seconds(scene->target->oracles.recover_within_ns), recovery->waiting_for);
+    char *message = fl_format("The cluster serves again, but %s gave no state within %.4g s.\n  %s",
+                              name, fl_seconds(recovery->waited_ns), recovery->waiting_for);
     report(scene, "recovery:replica-silent", message);
     free(message);
 }
@@ -108,7 +107,7 @@ void fl_recovery_judge(struct fl_scene *scene, const struct fl_crashes *crashes,
         judge_service(scene, crashes, recovery);
         return;
     }
-    judge_agreement(scene);
+    judge_agreement(scene, recovery);
     for (int node = 0; node < (int)scene->target->nodes.count; node++) {
         if (fl_workload_compares(scene->workload, node) && !state_of(scene, node))
             judge_silence(scene, crashes, recovery, node);

@@ -9,7 +9,8 @@ struct fl_recovery {
     int64_t healed;               /* The simulation's time. */
     uint64_t served;              /* Operations that succeeded before then. */
     enum fl_workload_phase phase; /* The last that missed its deadline, if any did. */
-    char *waiting_for;            /* What that phase lacked; NULL if all completed. */
+    int64_t waited_ns;
+    char *waiting_for; /* What that phase lacked; NULL if all completed. */
 };
 
 /* Call it when the simulation has stopped for good. */

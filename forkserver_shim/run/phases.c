@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define AFTERMATH FL_SECOND /* The workload goes on for so long after the last step. */
+#define TCP_PAUSE_MAX (120 * FL_SECOND)
 #define NO_DEADLINE (3600 * FL_SECOND)
 
 /* True once nothing that could still happen would change the outcome. */
@@ -96,12 +97,23 @@ static void heal(struct fl_session *session) {
         advance(session, session->recovery.healed + scene->target->oracles.settle_ns, false);
 }
 
+/* TCP doubles its pauses, so after an outage it can stay silent for as long again. That time is not
+ * held against the system. */
+static int64_t patience(const struct fl_session *session) {
+    int64_t healed = session->recovery.healed;
+    int64_t outage = session->first_outage ? healed - session->first_outage : 0;
+    int64_t silence = healed + FL_MIN(outage, TCP_PAUSE_MAX) - fl_sim_now(session->scene.sim);
+    return session->scene.target->oracles.recover_within_ns + FL_MAX(silence, 0);
+}
+
 static bool require_phase(struct fl_session *session, enum fl_workload_phase phase) {
     struct fl_scene *scene = &session->scene;
-    if (run_phase(session, phase, scene->target->oracles.recover_within_ns))
+    int64_t within = patience(session);
+    if (run_phase(session, phase, within))
         return true;
     if (!is_over(session)) {
         session->recovery.phase = phase;
+        session->recovery.waited_ns = within;
         free(session->recovery.waiting_for);
         session->recovery.waiting_for = fl_strdup(fl_workload_waiting_for(scene->workload));
     }
@@ -113,7 +125,7 @@ static void recover(struct fl_session *session) {
     const struct fl_oracles_section *oracles = &scene->target->oracles;
     if (scene->target->workload.client.nodes == 0)
         return;
-    bool restored = run_phase(session, FL_WORKLOAD_RESTORE, oracles->recover_within_ns);
+    bool restored = run_phase(session, FL_WORKLOAD_RESTORE, patience(session));
     if (!restored && !is_over(session))
         fl_scene_note(scene, "gave up undoing the administrative operations: %s",
                       fl_workload_waiting_for(scene->workload));

@@ -120,12 +120,19 @@ static void reseed_workload(void *context, uint64_t seed) {
     fl_workload_reseed(session->scene.workload, seed);
 }
 
+static bool drops_packets(enum fl_kind kind) {
+    return kind == FL_STEP_ISOLATE || kind == FL_STEP_PARTITION || kind == FL_STEP_BLOCK ||
+           kind == FL_STEP_RING || kind == FL_STEP_BRIDGE || kind == FL_STEP_POWER_LOSS;
+}
+
 static void on_step(void *context, const struct fl_nemesis_report *report) {
     struct fl_session *session = context;
     struct fl_scene *scene = &session->scene;
     fl_scene_note(scene, "%s", report->words);
     if (report->outcome != FL_STEP_APPLIED)
         return;
+    if (session->first_outage == 0 && drops_packets(report->step->kind))
+        session->first_outage = FL_MAX(now(session), 1);
     const char *kind = fl_kind_info(report->step->kind)->name;
     for (size_t i = 0; i < report->node_count; i++)
         fl_timeline_fault(scene->timeline, now(session), report->nodes[i], kind, report->words);

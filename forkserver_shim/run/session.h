@@ -17,6 +17,7 @@ struct fl_session {
     struct fl_names unmodelled;
     struct fl_error halt; /* Why the simulation halted; its message is empty if it did not. */
     bool completed;       /* The run reached its end, rather than stopping early. */
+    int64_t first_outage; /* When a fault first made packets vanish, or 0. */
     bool keeps_output;
     struct fl_buffer output[FL_SIM_MACHINES_MAX]; /* Of each machine, if it keeps that. */
 };

@@ -30,6 +30,11 @@ Test(oracle_recovery, the_deadline_is_the_targets) {
                  "recovery:unavailable");
 }
 
+Test(oracle_recovery, the_silence_of_tcp_after_a_long_partition_is_not_held_against_it) {
+    const char *schedule = test_write("schedule.txt", "1s isolate follower\n55s heal\n");
+    cr_expect_gt(TEST_PASS(TEST_OUTCOME("libraft", schedule)).virtual_ms, 90000);
+}
+
 Test(oracle_recovery, switched_off_it_still_grants_no_pass) {
     TEST_INCONCLUSIVE(TEST_OUTCOME(test_store_target("mute", "oracles: {recovery: off}"),
                                    kill_at_one_second("n1")));

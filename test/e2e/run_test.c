@@ -45,6 +45,13 @@ Test(run, the_command_line_overrides_the_settings_of_a_schedule) {
     TEST_PASS(TEST_OUTCOME(target, schedule, "--set", "bug=none"));
 }
 
+Test(run, says_when_a_kept_finding_did_not_come_back) {
+    const char *target = test_store_target("none", "");
+    const char *schedule = test_write("schedule.txt", "signature exit:1\n1s kill n1\n");
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("run", target, schedule), 0).out,
+                  "was kept for the finding exit:1");
+}
+
 Test(run, a_missing_program_is_a_set_up_error) {
     TEST_CONTAINS(set_up_error(test_store_target("none", ""), "program=/nowhere/store"),
                   "/nowhere/store");
