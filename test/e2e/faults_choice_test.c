@@ -79,6 +79,17 @@ Test(faults_choice, claims_hold_for_each_group_and_for_lost_data) {
     cr_expect_eq(probe.outcome.faults_applied, 3);
 }
 
+Test(faults_choice, a_removed_member_is_out_of_service_until_it_joins) {
+    struct test_probe probe =
+        test_probe_claiming("at_once: 1", "200ms admin remove n2\n"
+                                          "500ms kill n3\n500ms admin remove n3\n"
+                                          "1s admin join n2\n2s kill n3\n");
+    TEST_CONTAINS(probe.notes, "asked for remove of n2 via n1\n");
+    TEST_CONTAINS(probe.notes, "skipped `500ms kill n3`: 2 would be out of service");
+    TEST_CONTAINS(probe.notes, "skipped `500ms admin remove n3`: 2 would be out of service");
+    TEST_CONTAINS(probe.notes, "killed n3");
+}
+
 Test(faults_choice, a_name_that_the_target_lacks_is_an_error) {
     const char *const cases[][3] = {
         {"2s kill n4", "`2s kill n4`: target libraft has no node, role or group 'n4'",
@@ -132,7 +143,7 @@ Test(faults_choice, an_operation_goes_to_its_role_and_concerns_its_subject) {
 Test(faults_choice, each_purpose_has_its_own_seed_which_leaves_the_past_alone) {
     const char *plain = events_of_libraft("seed 1\n");
     size_t past = strstr(TEST_CONTAINS(plain, " 4.9"), " 4.9") - plain;
-    const char *const purposes[] = {"latency", "workload", ""};
+    const char *const purposes[] = {"threads", "latency", "workload", ""};
     const char *previous = plain;
     for (size_t i = 0; i < FL_COUNT(purposes); i++) {
         const char *events = events_of_libraft(test_format("seed 1\n5s seed 2 %s\n", purposes[i]));
@@ -141,4 +152,15 @@ Test(faults_choice, each_purpose_has_its_own_seed_which_leaves_the_past_alone) {
                   purposes[i]);
         previous = events;
     }
+}
+
+static long random_after(const char *schedule) {
+    struct test_probe probe = test_probe(schedule);
+    return test_first_value(&probe, 1, "random", 1050);
+}
+
+Test(faults_choice, only_the_seed_of_entropy_changes_what_nodes_draw) {
+    long plain = random_after("seed 1\n");
+    cr_expect_neq(random_after("seed 1\n1s seed 2 entropy\n"), plain);
+    cr_expect_eq(random_after("seed 1\n1s seed 2 threads\n1s seed 2 latency\n"), plain);
 }

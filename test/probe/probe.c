@@ -90,6 +90,9 @@ static void tick(int synced, int unsynced) {
     beat.sender = self;
     beat.number++;
     printf("clock %ld\n", clock_ms(CLOCK_REALTIME));
+    unsigned short random = 0;
+    if (getentropy(&random, sizeof random) == 0)
+        printf("random %u\n", random);
     announce_role();
     for (int peer = 0; peer < node_count; peer++) {
         if (peer != self)

@@ -32,6 +32,10 @@ client:
   command: *agree
   beside: n1
 
+admin:
+  remove: {subject: true, takes_out: true, undo: join}
+  join: {subject: true}
+
 events:
   patterns:
     leading: ^leading
