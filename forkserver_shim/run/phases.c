@@ -97,12 +97,14 @@ static void heal(struct fl_session *session) {
         advance(session, session->recovery.healed + scene->target->oracles.settle_ns, false);
 }
 
-/* TCP doubles its pauses, so after an outage it can stay silent for as long again. That time is not
- * held against the system. */
+/* Faults outlast the heal: TCP doubles its pauses, so after an outage it can stay silent for as
+ * long again, and a slow write that has begun takes its time. That is not held against the system.
+ */
 static int64_t patience(const struct fl_session *session) {
     int64_t healed = session->recovery.healed;
     int64_t outage = session->first_outage ? healed - session->first_outage : 0;
-    int64_t silence = healed + FL_MIN(outage, TCP_PAUSE_MAX) - fl_sim_now(session->scene.sim);
+    int64_t lingering = FL_MAX(FL_MIN(outage, TCP_PAUSE_MAX), session->disk_delay_ns);
+    int64_t silence = healed + lingering - fl_sim_now(session->scene.sim);
     return session->scene.target->oracles.recover_within_ns + FL_MAX(silence, 0);
 }
 

@@ -133,6 +133,8 @@ static void on_step(void *context, const struct fl_nemesis_report *report) {
         return;
     if (session->first_outage == 0 && drops_packets(report->step->kind))
         session->first_outage = FL_MAX(now(session), 1);
+    if (report->step->kind == FL_STEP_DISK_SLOW)
+        session->disk_delay_ns = FL_MAX(session->disk_delay_ns, report->step->value * FL_US);
     const char *kind = fl_kind_info(report->step->kind)->name;
     for (size_t i = 0; i < report->node_count; i++)
         fl_timeline_fault(scene->timeline, now(session), report->nodes[i], kind, report->words);

@@ -15,9 +15,10 @@ struct fl_session {
     uint64_t channel_hash; /* Of all that the assertions wrote, and when. */
     struct fl_recovery recovery;
     struct fl_names unmodelled;
-    struct fl_error halt; /* Why the simulation halted; its message is empty if it did not. */
-    bool completed;       /* The run reached its end, rather than stopping early. */
-    int64_t first_outage; /* When a fault first made packets vanish, or 0. */
+    struct fl_error halt;  /* Why the simulation halted; its message is empty if it did not. */
+    bool completed;        /* The run reached its end, rather than stopping early. */
+    int64_t first_outage;  /* When a fault first made packets vanish, or 0. */
+    int64_t disk_delay_ns; /* The longest that a fault added to a write. */
     bool keeps_output;
     struct fl_buffer output[FL_SIM_MACHINES_MAX]; /* Of each machine, if it keeps that. */
 };

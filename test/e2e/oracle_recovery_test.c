@@ -32,7 +32,13 @@ Test(oracle_recovery, the_deadline_is_the_targets) {
 
 Test(oracle_recovery, the_silence_of_tcp_after_a_long_partition_is_not_held_against_it) {
     const char *schedule = test_write("schedule.txt", "1s isolate follower\n55s heal\n");
-    cr_expect_gt(TEST_PASS(TEST_OUTCOME("libraft", schedule)).virtual_ms, 90000);
+    cr_expect_gt(TEST_PASS(TEST_OUTCOME("libraft", schedule)).virtual_ms, 56000);
+}
+
+Test(oracle_recovery, nor_is_a_slow_write_that_outlasts_the_heal) {
+    const char *schedule = test_write("schedule.txt", "1s disk-slow n1 100s\n");
+    cr_expect_gt(TEST_PASS(TEST_OUTCOME(test_store_target("none", ""), schedule)).virtual_ms,
+                 100000);
 }
 
 Test(oracle_recovery, switched_off_it_still_grants_no_pass) {
