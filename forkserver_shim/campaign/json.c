@@ -1,5 +1,6 @@
 #include "campaign/json.h"
 
+#include "history/json.h"
 #include "proto/base/text.h"
 
 #include <stdlib.h>
@@ -22,13 +23,8 @@ const char *fl_json_text(const json_t *value) {
     return json_is_string(value) ? json_string_value(value) : "";
 }
 
-static int append_bytes(const char *bytes, size_t size, void *text) {
-    fl_buffer_append(text, bytes, size);
-    return 0;
-}
-
 void fl_json_append(struct fl_buffer *text, json_t *value, size_t flags) {
-    json_dump_callback(value, append_bytes, text, flags);
+    fl_json_dump(text, value, flags);
     fl_buffer_append(text, "\n", 1);
     json_decref(value);
 }

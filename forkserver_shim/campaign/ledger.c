@@ -73,7 +73,7 @@ static int append(struct fl_ledger *ledger, json_t *line, struct fl_error *err) 
     if (size > 0 && pread(ledger->fd, &last, 1, size - 1) == 1 && last != '\n')
         fl_buffer_append(&text, "\n", 1);
     json_object_set_new(line, "time", json_integer(time(NULL)));
-    fl_json_append(&text, line, JSON_COMPACT);
+    fl_json_append(&text, line, 0);
     errno = ENOSPC; /* A short write sets none. */
     bool written = write(ledger->fd, text.data, text.size) == (ssize_t)text.size;
     int status = written ? 0 : cannot_write(ledger, err);

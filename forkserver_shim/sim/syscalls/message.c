@@ -67,14 +67,19 @@ static long get_rights(struct fl_call *call, const struct fl_socket *socket,
     return 0;
 }
 
+static long get_message(const struct fl_call *call, uint64_t address, struct msghdr *message,
+                        struct fl_spans *spans) {
+    FL_TRY(fl_get(call, address, message, sizeof *message));
+    return fl_spans_get(spans, call, (uintptr_t)message->msg_iov, message->msg_iovlen);
+}
+
 static long send_message(struct fl_call *call, uint64_t address, uint64_t flags) {
     struct fl_socket *socket = NULL;
     struct fl_transfer transfer;
     struct msghdr message;
     struct fl_spans spans;
     FL_TRY(prepare(call, flags, &socket, &transfer));
-    FL_TRY(fl_get(call, address, &message, sizeof message));
-    FL_TRY(fl_spans_get(&spans, call, (uintptr_t)message.msg_iov, message.msg_iovlen));
+    FL_TRY(get_message(call, address, &message, &spans));
     struct fl_rights rights = {0};
     transfer.rights = &rights;
     long result = get_rights(call, socket, &message, &rights);
@@ -139,8 +144,7 @@ static long receive_message(struct fl_call *call, uint64_t address, uint64_t fla
     struct msghdr message;
     struct fl_spans spans;
     FL_TRY(prepare(call, flags, &socket, &transfer));
-    FL_TRY(fl_get(call, address, &message, sizeof message));
-    FL_TRY(fl_spans_get(&spans, call, (uintptr_t)message.msg_iov, message.msg_iovlen));
+    FL_TRY(get_message(call, address, &message, &spans));
     struct fl_rights rights = {0};
     transfer.rights = &rights;
     long count = receive_from(socket, &spans, &transfer, (uintptr_t)message.msg_name,
