@@ -5,6 +5,9 @@ name: dqlite
 parameters:
   binary: {default: "${packages}/usr/bin/dqlite-demo", path: true}
   nodes: {default: 3, min: 1, max: 25}
+  # Elections take 3 to 6 s, so runs are long.
+  duration: {default: 25s}
+  rate: {default: 4, min: 1}
 
 nodes:
   server:
@@ -24,6 +27,8 @@ nodes:
 
 workload:
   kind: register
+  duration: ${duration}
+  rate: ${rate}
   mix: {read: 1, write: 1}
   ready: {f: write, key: ready, value: 0}
 
