@@ -44,7 +44,8 @@ stack_t fl_signal_stack(struct fl_thread *thread) {
     stack.ss_size = signals->stack_size;
     if (signals->stack_size == 0)
         stack.ss_flags = SS_DISABLE;
-    else if (thread->cpu.regs.rsp - signals->stack - 1 < signals->stack_size)
+    else if (thread->cpu.regs.rsp > signals->stack &&
+             thread->cpu.regs.rsp - signals->stack <= signals->stack_size)
         stack.ss_flags = SS_ONSTACK;
     return stack;
 }

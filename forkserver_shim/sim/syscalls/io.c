@@ -15,6 +15,8 @@ static long move(struct fl_call *call, bool writing, bool vector, int64_t offset
         FL_TRY(fl_spans_get(&spans, call, call->arg[1], call->arg[2]));
     else
         fl_spans_one(&spans, call->arg[1], call->arg[2]);
+    if (offset > INT64_MAX - (int64_t)spans.size)
+        return -EINVAL;
     return writing ? fl_transfer_write(file, &spans, &transfer, sync)
                    : fl_transfer_read(file, &spans, &transfer);
 }
@@ -80,7 +82,7 @@ static long on_sendfile(struct fl_call *call) {
     int64_t offset = in->offset;
     if (call->arg[2])
         FL_TRY(fl_get(call, call->arg[2], &offset, sizeof offset));
-    if (offset < 0)
+    if (offset < 0 || offset > INT64_MAX - FL_CHUNK_BYTES)
         return -EINVAL;
     FL_TRY(fl_disk_await_write(call, out->inode));
 

@@ -9,7 +9,7 @@
 
 enum { CALLS = 1500, FDS = 28, BUFFER_WORDS = 64 };
 
-/* Each letter is the kind of one argument: descriptor, path, buffer or number. */
+/* Each letter is the kind of one argument: descriptor, path, buffer, number or zero. */
 #define CALL(name, arguments) \
     { SYS_##name, arguments }
 static const struct {
@@ -92,7 +92,7 @@ static const struct {
     CALL(futex, "bnnbbn"),
     CALL(clock_nanosleep, "nnbb"),
     CALL(clock_gettime, "nb"),
-    CALL(timer_create, "nbb"),
+    CALL(timer_create, "n0b"),
     CALL(timer_settime, "nnbb"),
     CALL(timer_delete, "n"),
     CALL(rt_sigtimedwait, "bbbn"),
@@ -165,6 +165,8 @@ static long any_argument(char kind, int slot) {
                                         "/proc/self/fd",
                                         "/proc/self/cwd",
                                         NULL};
+    if (kind == '0')
+        return 0;
     if (kind == 'd')
         return below(8) == 0 ? any_number() : 3 + below(FDS);
     if (kind == 'p')
@@ -224,9 +226,9 @@ int main(void) {
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
         threads[i] = start_thread(make_calls, memory + i * 7 * PAGE);
-    /* Interrupts the calls that would block for ever. */
-    for (int i = 0; i < THREADS; i++)
-        while (pthread_tryjoin_np(threads[i], NULL) != 0)
+    /* Interrupts the calls that would block for ever, except one whose own mask prevents that. */
+    for (int i = 0, rounds = 0; i < THREADS; i++)
+        while (pthread_tryjoin_np(threads[i], NULL) != 0 && rounds++ < CALLS)
             for (int other = i; other < THREADS; other++, pause_ms(1))
                 pthread_kill(threads[other], SIGUSR1);
     return 0;
