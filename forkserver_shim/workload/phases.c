@@ -181,8 +181,8 @@ static const struct phase {
     [FL_WORKLOAD_DRAIN] = {NULL, drain, NULL},
     [FL_WORKLOAD_RESTORE] = {begin_restore, run_errand, errand_answered},
     [FL_WORKLOAD_RECOVER] = {NULL, recover, recover_answered},
-    [FL_WORKLOAD_READ_BACK] = {begin_read_back, run_errand, errand_answered},
     [FL_WORKLOAD_COMPARE] = {NULL, compare, compare_answered},
+    [FL_WORKLOAD_READ_BACK] = {begin_read_back, run_errand, errand_answered},
 };
 
 static bool is_over(const struct fl_workload *workload) {

@@ -24,10 +24,10 @@ enum fl_workload_phase {
     FL_WORKLOAD_RESTORE,
     /* Complete when a new write has succeeded through some node: the cluster serves again. */
     FL_WORKLOAD_RECOVER,
-    /* Complete when every key that was used has been read, as a `final` operation. */
-    FL_WORKLOAD_READ_BACK,
     /* Complete when all replicas give the same state; at once without a `state` operation. */
     FL_WORKLOAD_COMPARE,
+    /* Complete when every key that was used has been read, as a `final` operation. */
+    FL_WORKLOAD_READ_BACK,
 };
 
 /* Any of these may be NULL. Pointers last only for the call. */

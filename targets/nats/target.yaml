@@ -1,4 +1,6 @@
 # Debian's NATS server, with one JetStream stream on three replicas.
+# Version 2.9.10 does not survive partitions, so about one random schedule in five is a finding:
+# see findings/.
 version: 1
 name: nats
 
