@@ -33,6 +33,13 @@ int fl_node_text(const struct fl_target *target, int node, const struct fl_yaml 
     return fl_scope_text(fl_node_scope(target, node), value, kept, out, err);
 }
 
+static bool is_group(const struct fl_target *target, const char *name) {
+    FL_EACH (group, fl_yaml_get(target->root, "nodes"))
+        if (strcasecmp(group->key, name) == 0)
+            return true;
+    return false;
+}
+
 static int unknown_node(const struct fl_target *target, const struct fl_yaml *place,
                         const char *name, struct fl_error *err) {
     FL_VEC(const char *) names = {0};
@@ -55,10 +62,10 @@ int fl_target_node_set(const struct fl_target *target, const struct fl_yaml *val
         if (fl_yaml_text(item, &name, err) != 0)
             return -1;
         int named = fl_target_find_node(target, name);
-        if (named < 0 && !fl_yaml_get(fl_yaml_get(target->root, "nodes"), name))
+        if (named < 0 && !is_group(target, name))
             return unknown_node(target, item, name, err);
         for (int i = 0; i < (int)target->nodes.count; i++)
-            if (i == named || strcmp(target->nodes.items[i].group, name) == 0)
+            if (i == named || strcasecmp(target->nodes.items[i].group, name) == 0)
                 set |= UINT64_C(1) << i;
     }
     if (value)

@@ -56,7 +56,7 @@ static const char *command_of(int node) {
 
 Test(target, numbers_nodes_through_groups_and_fills_their_placeholders) {
     load("lists:\n"
-         "  all: {of: db, each: '${name}:${port.peer}', join: ','}\n"
+         "  all: {of: DB, each: '${name}:${port.peer}', join: ','}\n"
          "  others: {each: '--peer ${name}', self: false}\n"
          "nodes:\n"
          "  db:\n"
