@@ -35,10 +35,12 @@ Test(fuzz, the_queue_grows_at_full_stability_and_a_seed_repeats_the_campaign) {
     cr_expect_str_eq(queues[0], queues[1]);
 }
 
+/* Without snapshots, libraft's own crash cannot come first. */
+#define LOCAL_READS "--set", "reads=local", "--set", "snapshot_threshold=100000"
+
 Test(fuzz, finds_the_stale_read_from_generic_seeds_and_keeps_it_when_resumed) {
-    struct test_result result = TEST_STATUS(FUZZ("libraft", "--set", "reads=local", "--seed", "1",
-                                                 "--runs", "1000", "--stop-on-finding"),
-                                            1);
+    struct test_result result = TEST_STATUS(
+        FUZZ("libraft", LOCAL_READS, "--seed", "1", "--runs", "1000", "--stop-on-finding"), 1);
     const char *signature = test_json_text(first_finding(), "signature");
     const char *schedule = test_json_text(first_finding(), "schedule");
     TEST_CONTAINS(signature, "stale");
@@ -49,7 +51,7 @@ Test(fuzz, finds_the_stale_read_from_generic_seeds_and_keeps_it_when_resumed) {
     const char *command = test_format("%.*s --json", (int)strcspn(replay, "\n"), replay);
     cr_expect_str_eq(test_outcome(TEST_RUN("sh", "-c", command)).signature, signature);
 
-    TEST_STATUS(FUZZ("libraft", "--set", "reads=local", "--runs", "3"), 1);
+    TEST_STATUS(FUZZ("libraft", LOCAL_READS, "--runs", "3"), 1);
     cr_expect_str_eq(test_json_text(first_finding(), "schedule"), schedule);
     cr_expect(test_exists(schedule));
 }
