@@ -27,14 +27,9 @@ $(BUILD)/lint/%.tidy: %.c .clang-tidy $(GENERATED)
 
 -include $(shell find $(BUILD)/lint -name '*.d' 2>/dev/null)
 
-# cppcheck reads no system headers, so it gets plain forms of the macros that it cannot guess.
-CPPCHECK_MACROS := '-DTest(suite,name,...)=void suite\#\#_\#\#name(void)' '-DTestSuite(...)=' \
-                   '-DReportHook(kind)=void hook_\#\#kind' \
-                   '-Djson_array_foreach(a,i,v)=for (i = 0; (v = json_array_get(a, i)); i++)'
-
 lint-cppcheck:
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability,performance --inline-suppr \
-	    --std=c11 -D_GNU_SOURCE $(CPPCHECK_MACROS) -I. -Iforkserver_shim $(LINT_C)
+	    --std=c11 -D_GNU_SOURCE --include=test/support/cppcheck.h -I. -Iforkserver_shim $(LINT_C)
 
 lint-shell:
 	shellcheck $(LINT_SHELL)
