@@ -118,6 +118,7 @@ static void take_line(struct fl_assertions *assertions, struct fl_findings *find
     if (!strstr(line, "\"antithesis_assert\""))
         return;
     struct fl_buffer json = {0};
+    fl_buffer_append(&json, "", 0);
     quote_odd_numbers(line, &json);
     if (!take_objects(assertions, findings, where, json.data, json.size))
         fl_findings_doubt(findings, "An assertion written %s cannot be read:\n  %.300s", where,

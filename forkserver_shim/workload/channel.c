@@ -79,7 +79,7 @@ static void take_line(struct fl_channel *channel, size_t size) {
         return;
     }
     struct fl_reply reply;
-    struct fl_error err;
+    struct fl_error err = {0};
     json_t *json = fl_reply_parse(channel->output.data, size, channel->id, &reply, &err);
     if (!json) {
         refuse_line(channel, size, err.message);

@@ -11,8 +11,8 @@ void fl_durability_record(struct fl_inode *inode, struct fl_inode *from_folder,
     if (!fl_inode_on_disk(from_folder) && !fl_inode_on_disk(to_folder))
         return;
     struct fl_name_change change = {inode, from_folder, to_folder,
-                                    from_folder ? fl_strdup(from_name) : NULL,
-                                    to_folder ? fl_strdup(to_name) : NULL};
+                                    from_name ? fl_strdup(from_name) : NULL,
+                                    to_name ? fl_strdup(to_name) : NULL};
     fl_inode_pin(inode);
     FL_PUSH(&inode->machine->fs.journal, change);
 }

@@ -142,7 +142,8 @@ static void step_write(const char *count) {
 
 /* Through the C library, without a flush. */
 static void step_print(const char *path) {
-    FILE *stream = fopen(path, "w");
+    static FILE *stream;
+    stream = fopen(path, "w");
     REQUIRE(stream);
     fputs("a line\n", stream);
 }
