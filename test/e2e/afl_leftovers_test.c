@@ -50,11 +50,15 @@ static void await_a_run(void) {
     usleep(10 * POLL_US);
 }
 
-static void expect_nothing_left(pid_t afl) {
+static void expect_no_process(void) {
     for (int polls = 0; waitpid(-1, NULL, WNOHANG | __WALL) >= 0 || errno != ECHILD;) {
         cr_assert_lt(polls++, POLLS_MAX, "a process lives on");
         usleep(POLL_US);
     }
+}
+
+static void expect_nothing_left(pid_t afl) {
+    expect_no_process();
     cr_expect_str_eq(test_read("/proc/self/mountinfo", NULL), mounts_before);
     cr_expect_str_eq(TEST_RUN("ls", "-A", test_path("empty")).out, "");
     struct shmid_ds segment;
@@ -102,4 +106,16 @@ Test(afl_leftovers, after_timeouts_which_are_inconclusive) {
     const json_t *status = test_campaign(test_path("out"));
     cr_expect_geq(test_json_integer(status, "inconclusive"), 1);
     cr_expect_eq(json_array_size(json_object_get(status, "findings")), 0);
+}
+
+/* A child whose supervisor dies as it starts is the one that could miss the news. */
+Test(afl_leftovers, after_sigkill_while_the_nodes_start) {
+    for (int delay_us = 2000; delay_us < 20000; delay_us += 75) {
+        struct test_process run = test_start(
+            (struct test_command){.argv = TEST_LIST(test_built("faultline"), "run", "libraft")});
+        usleep(delay_us);
+        kill(run.pid, SIGKILL);
+        test_finish(run);
+    }
+    expect_no_process();
 }

@@ -18,6 +18,7 @@ enum { PROGRAM_FD = 3 };
 struct launch {
     const struct fl_program *program;
     int stub_fd;
+    pid_t supervisor;
     const char *refused;
     int error;
 };
@@ -37,7 +38,9 @@ static const char *prepare(const struct launch *launch) {
     const struct rlimit stack = {FL_LAUNCH_STACK_BYTES, FL_LAUNCH_STACK_BYTES};
     setpgid(0, 0); /* Out of the terminal's reach. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* If the supervisor was killed just before this, nothing would ever end the child. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launch->supervisor)
+        return "tie a child's life to ours";
     if (!place_descriptors(launch))
         return "duplicate a descriptor";
     if (setrlimit(RLIMIT_STACK, &stack) != 0)
@@ -61,7 +64,7 @@ static int run_child(void *argument) {
 
 pid_t fl_launch(const struct fl_program *program, int stub_fd, struct fl_error *err) {
     static _Alignas(16) char stack[65536];
-    struct launch launch = {program, stub_fd, NULL, 0};
+    struct launch launch = {program, stub_fd, getpid(), NULL, 0};
 
     /* The child keeps this mask for life, so that only its own faults stop it. */
     sigset_t blocked;
