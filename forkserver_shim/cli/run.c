@@ -54,6 +54,7 @@ static int run(const struct fl_arguments *arguments, struct fl_error *err) {
     };
     if (fl_afl_present())
         return fl_afl_serve(&options, path, err);
+    options.schedule_path = path;
     struct fl_runner *runner = fl_runner_create(&options, err);
     if (!runner)
         return -1;

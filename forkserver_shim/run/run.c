@@ -127,8 +127,10 @@ static void blame_unmodelled(const struct fl_session *session, struct fl_error *
 static int run_on(const struct fl_runner *runner, const struct fl_target *target,
                   const struct fl_schedule *schedule, const char *keep,
                   struct fl_run_result *result, struct fl_error *err) {
-    if (fl_nemesis_check(target, schedule, err) != 0 ||
-        fl_cluster_check_programs(target, err) != 0 || (keep && fl_keep_prepare(keep, err) != 0))
+    const char *path = runner->options.schedule_path;
+    if (fl_nemesis_check(target, schedule, err) != 0)
+        return path ? fl_error_wrap(err, "%s", path) : -1;
+    if (fl_cluster_check_programs(target, err) != 0 || (keep && fl_keep_prepare(keep, err) != 0))
         return -1;
     struct fl_session *session = fl_session_create(target, schedule, keep != NULL, err);
     if (!session)

@@ -19,7 +19,8 @@ struct fl_runner_options {
     const char *target;          /* A target.yaml, its folder, or the name of a shipped target. */
     const char *const *settings; /* KEY=VALUE. They win over those of a schedule. */
     size_t setting_count;
-    const char *guide; /* Guides joined by commas; NULL means the default. */
+    const char *guide;         /* Guides joined by commas; NULL means the default. */
+    const char *schedule_path; /* Named in errors about a schedule's steps. May be NULL. */
     /* Unless NULL, sees the events of each run at its end, also if the cluster did not boot. */
     void (*inspect)(void *context, const struct fl_timeline *timeline);
     void *context;
