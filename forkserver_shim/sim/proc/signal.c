@@ -224,7 +224,7 @@ void fl_signal_deliver(struct fl_thread *thread) {
         else
             run_handler(thread, &info);
     }
-    if (thread->restart)
+    if (thread->restart && !thread->ended)
         restart_call(thread);
     end_call_mask(&thread->signals);
 }
