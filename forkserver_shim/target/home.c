@@ -3,10 +3,12 @@
 #include "target/suggest.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool is_folder(const char *path) {
     struct stat status;
@@ -30,8 +32,9 @@ static bool is_home(const char *folder) {
 char *fl_home_path(const char *relative) {
     /* From the program's folder: in the build tree, installed, and for the test programs. */
     static const char *const places[] = {".", "../lib/faultline", ".."};
-    char *folder = realpath("/proc/self/exe", NULL);
-    if (!folder)
+    /* Not realpath, which fails once a rebuild has replaced the program under a campaign. */
+    char folder[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", folder, sizeof folder - 1) < 0)
         return fl_strdup(relative);
     *strrchr(folder, '/') = '\0';
     char *home = NULL;
@@ -43,7 +46,6 @@ char *fl_home_path(const char *relative) {
     }
     char *path = fl_format("%s/%s", home ? home : folder, relative);
     free(home);
-    free(folder);
     return path;
 }
 
