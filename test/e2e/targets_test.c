@@ -46,6 +46,7 @@ Test(libraft, its_other_kept_findings_replay) {
     expect_finding("libraft", "stop-with-writes-pending", "died of SIGSEGV");
     expect_finding("libraft", "failed-write-on-leader", "died of SIGSEGV");
     expect_finding("libraft", "two-leaders-in-a-term", "one-leader-per-term is broken");
+    expect_finding("libraft", "removed-leader-will-not-vote", "no write succeeded");
 }
 
 Test(libraft, the_server_keeps_its_last_voter) {
