@@ -299,6 +299,15 @@ static void fail_prepare(struct fl_cluster *cluster, const struct fl_sim_exit *e
     fail_start(cluster, exit->machine);
 }
 
+bool fl_exit_is_crash(const struct fl_sim_exit *exit) {
+    static const int crashes[] = {SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    for (size_t i = 0; i < FL_COUNT(crashes); i++) {
+        if (exit->signal == crashes[i])
+            return true;
+    }
+    return false;
+}
+
 enum fl_exit_cause fl_cluster_exited(struct fl_cluster *cluster, const struct fl_sim_exit *exit) {
     struct job *job = find_job(cluster, exit->job);
     if (!job || job->killed)
@@ -306,8 +315,10 @@ enum fl_exit_cause fl_cluster_exited(struct fl_cluster *cluster, const struct fl
 
     struct node *node = &cluster->nodes[job->node];
     int stop_signal = node->installed->stop_signal;
-    bool asked = job->asked_to_stop &&
-                 (exit->signal == 0 || exit->signal == stop_signal || exit->signal == SIGKILL);
+    /* On its way out a server may end its helpers, with a signal of its own choice. */
+    bool dismissed = !exit->first && !fl_exit_is_crash(exit);
+    bool asked = job->asked_to_stop && (exit->signal == 0 || exit->signal == stop_signal ||
+                                        exit->signal == SIGKILL || dismissed);
     /* A wrapper script often dies of the stop signal while its server still shuts down. */
     job->failed |= exit->first && !asked && (exit->signal != 0 || exit->code != 0);
     if (exit->last || job->failed)

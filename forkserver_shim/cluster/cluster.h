@@ -84,6 +84,8 @@ enum fl_exit_cause {
     FL_EXIT_OWN,
 };
 
+/* Whether it died of a signal that tells of a fault in the program, such as SIGSEGV. */
+bool fl_exit_is_crash(const struct fl_sim_exit *exit);
 enum fl_exit_cause fl_cluster_exited(struct fl_cluster *cluster, const struct fl_sim_exit *exit);
 void fl_cluster_output(struct fl_cluster *cluster, int machine, const char *bytes, size_t size);
 

@@ -1,18 +1,14 @@
 #include "oracle/death.h"
 
+#include "cluster/cluster.h"
 #include "oracle/signature.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 
 bool fl_death_matters(const struct fl_sim_exit *exit) {
-    static const int crashes[] = {SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-    for (size_t i = 0; i < FL_COUNT(crashes); i++) {
-        if (exit->signal == crashes[i])
-            return true;
-    }
-    return exit->last || (exit->first && (exit->signal != 0 || exit->code != 0));
+    return fl_exit_is_crash(exit) || exit->last ||
+           (exit->first && (exit->signal != 0 || exit->code != 0));
 }
 
 static void append_signal(struct fl_buffer *text, int signal) {

@@ -57,6 +57,19 @@ Test(oracle_crash, a_script_may_have_children_that_fail_but_not_that_crash) {
         COMPACT);
 }
 
+static struct test_outcome stop_with_a_helper_that_gets(const char *signal) {
+    /* The helper takes the signal after its parent has gone, and so is the node's last process. */
+    const char *script = test_format(
+        "script=\"$0\" & sh -c 'trap \"\" TERM; sleep 1.5; kill -%s $$' & wait", signal);
+    return TEST_OUTCOME(test_store_target("none", ""), test_write("schedule.txt", "1s stop n1\n"),
+                        "--set", script);
+}
+
+Test(oracle_crash, a_node_that_is_stopped_may_end_its_helpers_with_any_signal_but_a_crash) {
+    TEST_PASS(stop_with_a_helper_that_gets("USR1"));
+    TEST_CONTAINS(stop_with_a_helper_that_gets("SEGV").signature, "crash:SIGSEGV");
+}
+
 Test(oracle_crash, a_suppressed_crash_restarts_the_node_and_the_run_goes_on) {
     const char *target = test_store_target("none", "oracles: {suppress: 'crash:*:compact<*'}");
     struct test_outcome outcome =
