@@ -70,7 +70,7 @@ faults:
   at_once: all
 
 # A message is a line that ends with the size of its payload. Raft's subjects start with $NRG, and
-# name the group: the stream's, or _meta_ for the cluster's own.
+# name the group: the stream's, or _meta_ for the cluster's own. Since 2.10 no account comes first.
 messages:
   monitor: http
   client:
@@ -81,11 +81,11 @@ messages:
   route:
     framing: line
     types:
-      - {name: meta-append, match: '^RMSG \S+ \$NRG\.AE\._meta_ .*?(?<bytes>\d+)$', payload: bytes + 2}
-      - {name: meta-vote-request, match: '^RMSG \S+ \$NRG\.V\._meta_ .*?(?<bytes>\d+)$', payload: bytes + 2}
-      - {name: append, match: '^RMSG \S+ \$NRG\.AE\..* (?<bytes>\d+)$', payload: bytes + 2}
-      - {name: vote-request, match: '^RMSG \S+ \$NRG\.V\..* (?<bytes>\d+)$', payload: bytes + 2}
-      - {name: raft-reply, match: '^RMSG \S+ \$NRG\..* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: meta-append, match: '^RMSG (\S+ )?\$NRG\.AE\._meta_ .*?(?<bytes>\d+)$', payload: bytes + 2}
+      - {name: meta-vote-request, match: '^RMSG (\S+ )?\$NRG\.V\._meta_ .*?(?<bytes>\d+)$', payload: bytes + 2}
+      - {name: append, match: '^RMSG (\S+ )?\$NRG\.AE\..* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: vote-request, match: '^RMSG (\S+ )?\$NRG\.V\..* (?<bytes>\d+)$', payload: bytes + 2}
+      - {name: raft-reply, match: '^RMSG (\S+ )?\$NRG\..* (?<bytes>\d+)$', payload: bytes + 2}
       - {name: system, match: '^[RH]MSG \$SYS .* (?<bytes>\d+)$', payload: bytes + 2}
       - {name: forward, match: '^[RH]MSG .* (?<bytes>\d+)$', payload: bytes + 2}
       - {name: interest, match: '^RS[+-] '}

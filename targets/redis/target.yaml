@@ -163,8 +163,9 @@ messages:
 events:
   patterns:
     # A server marks each line with M while it is a primary, and with S while it is a replica.
-    primary: '^\d+:M .*(Ready to accept connections|MASTER MODE enabled)'
-    replica: '^\d+:S .*Connecting to MASTER'
+    # Valkey says PRIMARY for MASTER.
+    primary: '^\d+:M .*(Ready to accept connections|(MASTER|PRIMARY) MODE enabled)'
+    replica: '^\d+:S .*Connecting to (MASTER|PRIMARY)'
     suspected: '\+sdown master'
     agreed-down: '\+odown master'
     elected: '\+elected-leader'
