@@ -71,6 +71,7 @@ static int run(const struct fl_arguments *arguments, struct fl_error *err) {
     if (fl_afl_present())
         return fl_afl_serve(&options, path, fl_option_given(arguments, "json"), err);
     bool is_suite = fl_run_is_suite(arguments);
+    options.replays = path != NULL;
     options.schedule_path = is_suite ? NULL : path;
     if (read_stop(arguments, &options, err) != 0)
         return -1;

@@ -163,6 +163,7 @@ static int shrink(const struct fl_arguments *arguments, struct fl_error *err) {
     const struct fl_runner_options options = {.target = arguments->operands[0],
                                               .settings = arguments->settings.items,
                                               .setting_count = arguments->settings.count,
+                                              .replays = true,
                                               .guide = "random",
                                               .schedule_path = arguments->operands[1]};
     int status = load(arguments, &schedule, &job.shrinker.best, err);

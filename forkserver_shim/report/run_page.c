@@ -76,6 +76,7 @@ static void add_result(const struct fl_runner_options *options, const struct fl_
 int fl_run_page(struct fl_runner_options options, const struct fl_schedule *schedule,
                 const char *remark, struct fl_run_result *result, struct fl_buffer *page,
                 struct fl_error *err) {
+    options.replays = true;
     options.shows_model = true;
     options.inspect = add_trace;
     options.context = page;

@@ -16,6 +16,7 @@ struct fl_runner {
     struct fl_runner_options options;
     struct fl_guides guides;
     struct fl_target *target;
+    struct fl_error unloaded; /* Why there is no `target`. */
     struct fl_checkpoint checkpoint;
     struct fl_course course;            /* Of the schedule that runs. */
     const struct fl_scout_order *order; /* While a scout runs. */
@@ -38,13 +39,16 @@ struct fl_runner *fl_runner_create(const struct fl_runner_options *options, stru
     struct fl_guides guides = {0};
     if (fl_guides_parse(options->guide, &guides, err) != 0)
         return NULL;
-    struct fl_target *target =
-        fl_target_load(options->target, options->settings, options->setting_count, err);
-    if (!with_model(target, options, &guides, err))
-        return NULL;
     struct fl_runner *runner = fl_alloc(sizeof *runner);
-    *runner = (struct fl_runner){.options = *options, .guides = guides, .target = target};
-    return runner;
+    *runner = (struct fl_runner){.options = *options, .guides = guides};
+    struct fl_target *target = fl_target_load(options->target, options->settings,
+                                              options->setting_count, &runner->unloaded);
+    runner->target = with_model(target, options, &guides, &runner->unloaded);
+    if (runner->target || (!target && options->replays))
+        return runner;
+    *err = runner->unloaded;
+    free(runner);
+    return NULL;
 }
 
 void fl_runner_destroy(struct fl_runner *runner) {
@@ -70,7 +74,7 @@ static struct fl_target *load_for(const struct fl_runner *runner, const struct f
     struct fl_target *target = fl_target_load(
         runner->options.target, (const char *const *)settings.items, settings.count, err);
     fl_names_free(&settings);
-    if (!target)
+    if (!target && strcmp(err->message, runner->unloaded.message) != 0)
         fl_error_wrap(err, "with the schedule's settings");
     return with_model(target, &runner->options, &runner->guides, err);
 }
@@ -241,7 +245,7 @@ static int run_cold(const struct fl_runner *runner, const struct fl_schedule *sc
                     const struct fl_names *settings, const char *keep, struct fl_run_result *result,
                     struct fl_error *err) {
     struct fl_target *own = NULL;
-    if (settings->count > 0 && !(own = load_for(runner, settings, err)))
+    if ((settings->count > 0 || !runner->target) && !(own = load_for(runner, settings, err)))
         return -1;
     int status = run_on(runner, own ? own : runner->target, schedule, keep, result, err);
     fl_target_free(own);

@@ -24,6 +24,9 @@ struct fl_runner_options {
     const char *target;          /* A target.yaml, its folder, or the name of a shipped target. */
     const char *const *settings; /* KEY=VALUE. They win over those of a schedule. */
     size_t setting_count;
+    /* The schedules may bring settings without which the target does not load. Its error then
+     * waits for a run, and fl_runner_target gives NULL. */
+    bool replays;
     const char *guide;         /* Guides joined by commas; NULL means the default. */
     const char *schedule_path; /* Named in errors about a schedule's steps. May be NULL. */
     bool stops;                /* At `stop_ns` from time 0. A kept run then leaves core files. */

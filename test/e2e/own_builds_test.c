@@ -1,5 +1,6 @@
 /* The targets that run a build of the user's own. */
 #include "test/support/faultline.h"
+#include "test/support/scratch.h"
 
 #include <criterion/criterion.h>
 
@@ -11,6 +12,23 @@ Test(own_builds, a_missing_setting_is_named_with_what_to_build) {
     TEST_CONTAINS(
         TEST_STATUS(TEST_FAULTLINE("run", "redisraft", "--set", "module=/bin/true"), 2).err,
         "add --set binary=PATH: a redis-server of version 7.2");
+}
+
+Test(own_builds, a_schedule_may_bring_the_setting) {
+    const char *target =
+        test_write("target.yaml", "version: 1\n"
+                                  "parameters: {script: {}}\n"
+                                  "nodes: {server: {command: [sh, -c, '${script}']}}\n");
+    const char *kept = test_write("kept.txt", "set \"script=sleep 3; exit 7\"\n1s pause n1\n");
+    const char *shrunk = test_path("shrunk.txt");
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("run", target, kept), 1).out, "exit:7");
+    TEST_STATUS(TEST_FAULTLINE("shrink", target, kept, "-o", shrunk), 0);
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("run", target, shrunk, "--around", "1"), 1).out,
+                  "exit:7");
+    TEST_STATUS(TEST_FAULTLINE("report", target, shrunk, "-o", test_path("page.html")), 0);
+    TEST_CONTAINS(
+        TEST_STATUS(TEST_FAULTLINE("run", target, test_write("bare.txt", "1s pause n1\n")), 2).err,
+        "add --set script=VALUE");
 }
 
 Test(own_builds, a_wrong_path_is_named) {
