@@ -74,13 +74,21 @@ static void barrier(struct connection *connection) {
         refuse(pending, error);
 }
 
+static const struct raft_change *change_under_way(void) {
+#ifdef RAFT__EXTENSIONS_LEGACY /* Versions of the cowsql project. */
+    return server.raft.legacy.change;
+#else
+    return server.raft.leader_state.change;
+#endif
+}
+
 /* `no_change` is the error by which libraft says that there was nothing to do. */
 static void await_change(union pending *pending, int error, int no_change) {
     /* A deposed leader would say so too, so see that this one can still commit. */
     if (error == no_change)
         error = raft_barrier(&server.raft, &pending->barrier, on_barrier);
     /* A failed raft_assign can keep the request, and then calls back later. */
-    if (error && server.raft.leader_state.change != &pending->change)
+    if (error && change_under_way() != &pending->change)
         refuse(pending, error);
 }
 

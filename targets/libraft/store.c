@@ -49,8 +49,16 @@ char *store_dump(void) {
     return text;
 }
 
+/* Newer versions of libraft apply a whole batch before they hand over its first result. */
+static char *read_reply(const char *key) {
+    static char replies[4096][WORD_SIZE + 8];
+    static size_t count;
+    char *reply = replies[count++ % (sizeof replies / sizeof *replies)];
+    snprintf(reply, sizeof *replies, "ok %s", store_get(key));
+    return reply;
+}
+
 static int apply(struct raft_fsm *fsm, const struct raft_buffer *entry, void **result) {
-    static char reply[WORD_SIZE + 8];
     char key[WORD_SIZE], old[WORD_SIZE], value[WORD_SIZE];
     const char *line = entry->base;
     (void)fsm;
@@ -58,8 +66,7 @@ static int apply(struct raft_fsm *fsm, const struct raft_buffer *entry, void **r
         return RAFT_MALFORMED;
     *result = "ok";
     if (sscanf(line, "read %63s", key) == 1) {
-        snprintf(reply, sizeof reply, "ok %s", store_get(key));
-        *result = reply;
+        *result = read_reply(key);
     } else if (sscanf(line, "write %63s %63s", key, value) == 2) {
         put(key, value);
     } else if (sscanf(line, "cas %63s %63s %63s", key, old, value) == 3) {
