@@ -33,8 +33,10 @@ void fl_death_stack(const struct fl_sim_exit *exit, struct fl_buffer *text) {
     for (size_t i = 0; i < FL_MIN(exit->frame_count, (size_t)FRAMES_MAX); i++) {
         const struct fl_sim_frame *frame = &exit->frames[i];
         fl_buffer_printf(text, "\n  #%-2zu ", i);
-        if (frame->function)
-            fl_buffer_printf(text, "%.200s ", frame->function);
+        if (frame->function) {
+            fl_signature_function(text, frame->function);
+            fl_buffer_printf(text, " ");
+        }
         if (frame->source)
             fl_buffer_printf(text, "at %s:%d", frame->source, frame->line);
         else

@@ -1,7 +1,10 @@
 #include "oracle/signature.h"
 
+#include "code/symbol_name.h"
+
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* One frame would merge all bugs that end in the same helper; more would split a bug by its paths.
@@ -82,21 +85,37 @@ static size_t past_handler(const struct fl_sim_frame *frames, size_t count) {
     return 0;
 }
 
-static void append_frame(struct fl_buffer *signature, const struct fl_sim_frame *frame) {
-    if (!frame->function) {
-        fl_buffer_printf(signature, "%s+0x%" PRIx64, frame->module, frame->offset);
-        return;
+/* Every failed CHECK of a program ends in these: glog's, Abseil's, or Chromium's and its copies'.
+ */
+static bool is_logger(const struct fl_sim_frame *frame) {
+    static const char *const parts[] = {"LogMessage", "7logging9LogStream", "BreakDebugger",
+                                        "DumpStackTraceAndExit"};
+    for (size_t i = 0; frame->function && i < FL_COUNT(parts); i++) {
+        if (strstr(frame->function, parts[i]))
+            return true;
     }
+    return fl_starts_with_any(frame->module, (const char *const[]){"libglog.", NULL});
+}
+
+void fl_signature_function(struct fl_buffer *text, const char *symbol) {
     /* Without symbol versions and what the optimiser adds to a function's copies. */
     static const char *const endings[] = {"@", ".isra", ".part", ".constprop", ".cold", ".lto_"};
-    const char *name = frame->function;
-    size_t length = strlen(name);
+    size_t length = strlen(symbol);
     for (size_t i = 0; i < FL_COUNT(endings); i++) {
-        const char *ending = strstr(name, endings[i]);
+        const char *ending = strstr(symbol, endings[i]);
         if (ending)
-            length = FL_MIN(length, (size_t)(ending - name));
+            length = FL_MIN(length, (size_t)(ending - symbol));
     }
-    fl_buffer_append(signature, name, length);
+    char *name = fl_strndup(symbol, length), room[FL_SYMBOL_NAME_SIZE];
+    fl_buffer_printf(text, "%.200s", fl_symbol_short_name(&(struct fl_symbol){.name = name}, room));
+    free(name);
+}
+
+static void append_frame(struct fl_buffer *signature, const struct fl_sim_frame *frame) {
+    if (frame->function)
+        fl_signature_function(signature, frame->function);
+    else
+        fl_buffer_printf(signature, "%s+0x%" PRIx64, frame->module, frame->offset);
 }
 
 void fl_signature_stack(struct fl_buffer *signature, const struct fl_sim_frame *frames,
@@ -105,7 +124,8 @@ void fl_signature_stack(struct fl_buffer *signature, const struct fl_sim_frame *
     for (size_t at = past_handler(frames, count); at < count && taken < SIGNATURE_FRAMES; at++) {
         const struct fl_sim_frame *frame = &frames[at];
         /* A wild jump leaves an address that is in no module. */
-        if (is_runtime(frame) || (!frame->function && strcmp(frame->module, "?") == 0))
+        if (is_runtime(frame) || (taken == 0 && is_logger(frame)) ||
+            (!frame->function && strcmp(frame->module, "?") == 0))
             continue;
         fl_buffer_printf(signature, taken++ ? "<" : ":");
         append_frame(signature, frame);

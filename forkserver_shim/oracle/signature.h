@@ -9,9 +9,12 @@
  * digit, which are times, addresses, terms and the names of nodes; nor months and weekdays. */
 void fl_signature_words(struct fl_buffer *signature, const char *text, size_t size, int limit);
 
+/* Appends a function's name as its source has it, where the symbol is plain enough to tell. */
+void fl_signature_function(struct fl_buffer *text, const char *symbol);
+
 /* Appends ":callee<caller" for the two innermost frames that are not those of the C library, a
- * language's runtime or a handler that raised the signal again. A frame without a symbol is
- * "module+0xOFFSET". Appends nothing for an empty stack. */
+ * language's runtime, a logger that aborts or a handler that raised the signal again. A frame
+ * without a symbol is "module+0xOFFSET". Appends nothing for an empty stack. */
 void fl_signature_stack(struct fl_buffer *signature, const struct fl_sim_frame *frames,
                         size_t count);
 

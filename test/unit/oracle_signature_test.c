@@ -39,6 +39,13 @@ Test(oracle_signature, looks_past_a_handler_that_raises_the_signal_again) {
         ":compare<sort");
 }
 
+Test(oracle_signature, a_failed_check_in_cpp_is_named_by_its_place) {
+    cr_expect_str_eq(STACK(LIBC("abort"), OWN("_ZN6google10LogMessage4FailEv"),
+                           OWN("_ZN6google15LogMessageFatalD1Ev"),
+                           OWN("_ZN4raft3Log8truncateEl.cold"), OWN("_ZN4raft4Node4stepEv")),
+                     ":raft::Log::truncate<raft::Node::step");
+}
+
 Test(oracle_signature, words_leave_out_what_varies) {
     const char *line =
         "Sun 31 Dec 2023T23:59:03 n2 fatal: cannot read entry 17 at 0x7ffe: I/O error";
