@@ -22,6 +22,7 @@ struct node {
     bool spoke;      /* It has sent or received a message. */
     bool was_out;    /* Since its start. It may learn of a removal only after that was undone. */
     int64_t excused; /* When the end of a process was last allowed or suppressed, or -1. */
+    int64_t left;    /* When its first process last ended well after some work, or -1. */
     const struct fl_variant *variant; /* Of its latest start. */
     /* The one before, until this one has been seen to start: to send, and to outlive its youth. */
     const struct fl_variant *came_from;
@@ -40,7 +41,7 @@ struct fl_crashes *fl_crashes_create(struct fl_scene *scene) {
     struct fl_crashes *crashes = fl_alloc(sizeof *crashes);
     crashes->scene = scene;
     for (size_t i = 0; i < FL_NODES_MAX; i++)
-        crashes->nodes[i] = (struct node){.excused = -1};
+        crashes->nodes[i] = (struct node){.excused = -1, .left = -1};
     return crashes;
 }
 
@@ -318,7 +319,7 @@ static void excuse(struct fl_crashes *crashes, const struct fl_sim_exit *exit,
                   (uint64_t)node->starts * FL_NODES_MAX + (uint64_t)exit->machine);
 }
 
-void fl_crashes_exited(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
+static void judge_exit(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
     struct node *node = &crashes->nodes[exit->machine];
     int64_t now = fl_sim_now(crashes->scene->sim);
     /* The script around a server exits when the server has died, which is no second failure. */
@@ -336,6 +337,19 @@ void fl_crashes_exited(struct fl_crashes *crashes, const struct fl_sim_exit *exi
         report_exit(crashes, exit);
     if (!fl_findings_any(&crashes->scene->findings))
         excuse(crashes, exit, rule);
+}
+
+void fl_crashes_exited(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
+    struct node *node = &crashes->nodes[exit->machine];
+    int64_t now = fl_sim_now(crashes->scene->sim);
+    struct fl_sim_exit judged = *exit;
+    /* A helper that its server dismissed on the way out does not speak for the node. */
+    if (exit->first && exit->signal == 0 && exit->code == 0 && now - node->started >= YOUNG)
+        node->left = now;
+    else if (!fl_exit_is_crash(exit) && node->left >= node->started &&
+             now - node->left <= LAST_WORDS)
+        judged.signal = judged.code = 0;
+    judge_exit(crashes, &judged);
 }
 
 void fl_crashes_finish(struct fl_crashes *crashes) {

@@ -70,6 +70,17 @@ Test(oracle_crash, a_node_that_is_stopped_may_end_its_helpers_with_any_signal_bu
     TEST_CONTAINS(stop_with_a_helper_that_gets("SEGV").signature, "crash:SIGSEGV");
 }
 
+static const char *signature_with_a_helper_that(const char *ends) {
+    const char *script = test_format(
+        "script=\"$0\" \"$1\" & p=$!; sh -c 'sleep 1.5; %s' & sleep 1.5; kill -9 $p", ends);
+    return TEST_OUTCOME(test_store_target("none", ""), "--set", script).signature;
+}
+
+Test(oracle_crash, a_helper_that_ends_just_after_its_server_does_not_give_the_status) {
+    cr_expect_str_eq(signature_with_a_helper_that("sleep 0.01; exit 255"), "exit:0");
+    cr_expect_str_eq(signature_with_a_helper_that("sleep 0.2; exit 255"), "exit:255");
+}
+
 Test(oracle_crash, a_suppressed_crash_restarts_the_node_and_the_run_goes_on) {
     const char *target = test_store_target("none", "oracles: {suppress: 'crash:*:compact<*'}");
     struct test_outcome outcome =
