@@ -61,7 +61,7 @@ void fl_strike_admin(struct fl_strike *strike) {
         fl_strike_dropped(strike, FL_STEP_SKIPPED, "%s is down", via_name);
         return;
     }
-    if (operation->takes_out && !fl_claims_allow_outage(strike))
+    if (operation->takes_out && !fl_claims_allow_removal(strike))
         return;
     if (!nemesis->hooks.admin(nemesis->hooks.context, operation->name, subject, via)) {
         fl_strike_dropped(strike, FL_STEP_SKIPPED, "%s has no client that is free", via_name);

@@ -2,6 +2,8 @@
 #include "nemesis/state.h"
 #include "sim/faults.h"
 
+#include <string.h>
+
 bool fl_claims_allow_kind(const struct fl_strike *strike) {
     enum fl_kind kind = strike->step->kind;
     if (!fl_kind_is_fault(kind) || strike->nemesis->target->faults.allowed & FL_KIND_BIT(kind))
@@ -39,6 +41,23 @@ bool fl_claims_allow_outage(const struct fl_strike *strike) {
         }
     }
     return true;
+}
+
+bool fl_claims_allow_removal(const struct fl_strike *strike) {
+    const struct fl_nemesis *nemesis = strike->nemesis;
+    const struct fl_node *nodes = nemesis->target->nodes.items;
+    const char *group = nodes[fl_next_node(strike->victims, 0)].group;
+    int others = 0, gone = 0;
+    FL_EACH_NODE (node, nemesis->all & ~strike->victims) {
+        if (strcmp(nodes[node].group, group) == 0) {
+            others++;
+            gone += nemesis->hooks.taken_out(nemesis->hooks.context, node);
+        }
+    }
+    if (others == 0 || gone < others)
+        return fl_claims_allow_outage(strike);
+    fl_strike_dropped(strike, FL_STEP_REFUSED, "it might take out the last member");
+    return false;
 }
 
 bool fl_claims_allow_data_loss(const struct fl_strike *strike) {

@@ -150,6 +150,8 @@ uint64_t fl_out_of_service(const struct fl_nemesis *nemesis);
 bool fl_claims_allow_kind(const struct fl_strike *strike);
 /* The victims would be out of service. */
 bool fl_claims_allow_outage(const struct fl_strike *strike);
+/* The same, and one of the victim's group stays, or nobody could undo the removals. */
+bool fl_claims_allow_removal(const struct fl_strike *strike);
 /* The victims would lose durable data. */
 bool fl_claims_allow_data_loss(const struct fl_strike *strike);
 

@@ -90,6 +90,16 @@ Test(faults_choice, a_removed_member_is_out_of_service_until_it_joins) {
     TEST_CONTAINS(probe.notes, "killed n3");
 }
 
+Test(faults_choice, the_last_member_is_not_removed) {
+    struct test_probe probe =
+        test_probe_claiming("at_once: all", "200ms admin remove n2\n400ms admin remove n3\n"
+                                            "600ms admin remove n1\n"
+                                            "1s admin join n2\n2s admin remove n1\n");
+    TEST_CONTAINS(probe.notes,
+                  "skipped `600ms admin remove n1`: it might take out the last member");
+    TEST_CONTAINS(probe.notes, "asked for remove of n1");
+}
+
 Test(faults_choice, a_name_that_the_target_lacks_is_an_error) {
     const char *const cases[][3] = {
         {"2s kill n4", "`2s kill n4`: target libraft has no node, role or group 'n4'",
