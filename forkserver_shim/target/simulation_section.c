@@ -42,8 +42,12 @@ static int read_limits(const struct fl_yaml *map, struct fl_sim_limits *limits,
 
 int fl_simulation_section_read(struct fl_target *target, struct fl_error *err) {
     const struct fl_yaml *section = fl_yaml_get(target->root, "simulation");
-    if (fl_yaml_map(section, FL_NAMES("date", "limits"), err) ||
-        read_date(fl_yaml_get(section, "date"), &target->epoch_s, err))
+    int file_system = 0;
+    if (fl_yaml_map(section, FL_NAMES("date", "file_system", "limits"), err) ||
+        read_date(fl_yaml_get(section, "date"), &target->epoch_s, err) ||
+        fl_yaml_choice(fl_yaml_get(section, "file_system"), FL_NAMES("posix", "journal"),
+                       &file_system, err))
         return -1;
+    target->journaled = file_system == 1;
     return read_limits(fl_yaml_get(section, "limits"), &target->limits, err);
 }

@@ -12,6 +12,7 @@ parameters:
   power_loss: {default: on, choices: [off, on]}
   duration: {default: 10s}
   rate: {default: 10, min: 1}
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   members: {each: "${address}:${port.rpc}:0", join: ","}
@@ -24,6 +25,8 @@ nodes:
       ${binary} -port=${port.rpc} -conf=${members} -data_path=${data} -crash_on_fatal_log
       -election_timeout_ms=${election_ms} -snapshot_interval=${snapshot_s}
       -raft_max_segment_size=${segment_bytes} -raft_sync -raft_sync_segments -bthread_concurrency=4
+
+simulation: {file_system: "${file_system}"}
 
 workload:
   kind: register

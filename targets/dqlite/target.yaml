@@ -19,6 +19,7 @@ parameters:
   consistency:
     default: strong-write-serializable
     choices: [strong-write-serializable, strict-serializable]
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   members: {each: "${address}"}
@@ -44,6 +45,8 @@ nodes:
         if: workload == append
         then: ${libraries}
         else: {if: "binary == ${packages}/usr/bin/dqlite-demo", then: "${libraries}"}
+
+simulation: {file_system: "${file_system}"}
 
 workload:
   kind: ${workload}

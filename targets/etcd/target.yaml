@@ -15,6 +15,7 @@ parameters:
   conformance: {default: off, choices: [off, count, check]}   # To raftkv's model/RaftWire.tla.
   abstraction: {default: Outline, choices: [Outline, Abstraction, vars]}   # For `--guide model`.
   tls: {default: off, choices: [off, on]}   # Mutual, between members and to clients.
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   scheme: {of: n1, each: {if: tls, then: https, else: http}}
@@ -45,6 +46,8 @@ nodes:
       ETCD_PEER_KEY_FILE: *key
       ETCD_PEER_CLIENT_CERT_AUTH: {if: tls, then: "true"}
       <<: &files {FAULTLINE_TLS_CA: *ca, FAULTLINE_TLS_CERT: *cert, FAULTLINE_TLS_KEY: *key}
+
+simulation: {file_system: "${file_system}"}
 
 workload:
   kind: ${workload}

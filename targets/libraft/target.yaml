@@ -14,6 +14,7 @@ parameters:
   rate: {default: 10, min: 1}
   conformance: {default: off, choices: [off, count, check]}   # To raftkv's model/RaftWire.tla.
   abstraction: {default: Outline, choices: [Outline, Abstraction, vars]}   # For `--guide model`.
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   members: {each: "${address}:${port.raft}", join: ","}
@@ -83,6 +84,8 @@ faults:
     - disk-slow
     - disk-stall
   at_once: all
+
+simulation: {file_system: "${file_system}"}
 
 workload:
   kind: register

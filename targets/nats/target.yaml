@@ -10,6 +10,7 @@ parameters:
   power_loss: {default: on, choices: [off, on]}
   # JetStream acknowledges a message at once and syncs every 2 minutes. `always` needs version 2.10.
   sync: {default: periodic, choices: [periodic, always]}
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   routes: {self: false, each: "nats://${address}:${port.route}", join: ", "}
@@ -35,6 +36,7 @@ nodes:
 
 # Version 2.9.10 can flood its routes without end. A long run needs 50,000 calls.
 simulation:
+  file_system: ${file_system}
   limits: {calls: 300000}
 
 workload:

@@ -11,6 +11,7 @@ parameters:
   disk_errors: {default: on, choices: [off, on]}   # EIO and ENOSPC, on which a server exits.
   duration: {default: 10s}
   rate: {default: 10, min: 1}
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   known_replicas:
@@ -102,6 +103,8 @@ faults:
     - upgrade
     - procedure
   at_once: all
+
+simulation: {file_system: "${file_system}"}
 
 workload:
   kind: set

@@ -15,6 +15,7 @@ parameters:
   rate: {default: 10, min: 1}
   conformance: {default: off, choices: [off, count, check]}   # To raftkv's model/RaftWire.tla.
   abstraction: {default: Outline, choices: [Outline, Abstraction, vars]}   # For `--guide model`.
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   members: {each: "${address}"}
@@ -37,6 +38,8 @@ nodes:
         - raft.log-max-file-size ${log_bytes}
         - raft.follower-proxy ${follower_proxy}
         - {if: reads == local, then: raft.quorum-reads no}
+
+simulation: {file_system: "${file_system}"}
 
 workload:
   kind: append

@@ -15,6 +15,7 @@ parameters:
   snapshot_count: {default: 50, min: 2}   # Transactions between snapshots.
   duration: {default: 10s}
   rate: {default: 10, min: 1}
+  file_system: {default: posix, choices: [posix, journal]}
 
 lists:
   servers: {each: "server.${index}=${name}:${port.quorum}:${port.election}", join: "\n"}
@@ -35,6 +36,8 @@ nodes:
     command: ${java} -cp ${classes} -Dzookeeper.jmx.log4j.disable=true
       org.apache.zookeeper.server.quorum.QuorumPeerMain ${data}/zoo.cfg
     env: {JDK_JAVA_OPTIONS: "${jvm_flags}"}
+
+simulation: {file_system: "${file_system}"}
 
 workload:
   kind: register

@@ -109,6 +109,14 @@ Test(power, seed_zero_undoes_all_that_was_not_durable) {
         "cut:old\nmoved:old\nremoved:old\nrewritten:old\n");
 }
 
+Test(power, with_a_journal_any_sync_keeps_all_earlier_names_and_no_other_bytes) {
+    const char *writes = "mkdir d; echo x >d/synced; echo x >other; sync d/synced; mv other late";
+    LAB_OPEN();
+    EXPECT_TEXT(after_power_loss(writes, 0, "grep -rc x ."), "");
+    LAB_OPEN(.sim.journaled = true);
+    EXPECT_TEXT(after_power_loss(writes, 0, "grep -rc x . | sort"), "./d/synced:1\n./other:0\n");
+}
+
 Test(power, synced_removals_truncations_and_moves_stay) {
     LAB_OPEN();
     for (uint64_t seed = 0; seed < 4; seed++)

@@ -72,8 +72,14 @@ static int sync_failure(const struct fl_inode *inode) {
     return result;
 }
 
+static void commit_journal(const struct fl_inode *inode) {
+    if (inode->machine->sim->options.journaled && fl_inode_on_disk(inode))
+        fl_durability_sync_names(&inode->machine->fs);
+}
+
 int fl_disk_finish_sync(struct fl_inode *inode) {
     FL_TRY(sync_failure(inode));
+    commit_journal(inode);
     fl_durability_sync(inode);
     return 0;
 }
@@ -88,6 +94,7 @@ long fl_disk_sync(struct fl_call *call, struct fl_inode *inode, int64_t start, i
     }
     FL_TRY(await_disk(call, SYNC_WAIT, true));
     FL_TRY(sync_failure(subject));
+    commit_journal(subject);
     if (!inode)
         fl_durability_sync_all(&call->machine->fs);
     else if (end < 0)

@@ -100,10 +100,14 @@ void fl_durability_sync(struct fl_inode *inode) {
     inode->dirty_start = inode->dirty_end = 0;
 }
 
-void fl_durability_sync_all(struct fl_filesystem *fs) {
+void fl_durability_sync_names(struct fl_filesystem *fs) {
     FL_EACH (change, &fs->journal)
         commit(change);
     fs->journal.count = 0;
+}
+
+void fl_durability_sync_all(struct fl_filesystem *fs) {
+    fl_durability_sync_names(fs);
     FL_EACH (inode, &fs->inodes) {
         if (!S_ISDIR((*inode)->mode) && (*inode)->pins > 0)
             fl_durability_sync(*inode);
