@@ -190,6 +190,8 @@ void serve_request(struct connection *connection, const char *line) {
         dump(connection);
     else if (is(&words, "read", 1) && server.local_reads)
         connection_reply(connection, "ok %s", store_get(words.items[1]));
+    else if (server.stopping)
+        connection_reply(connection, "fail not-leader none");
     else if (raft_state(&server.raft) != RAFT_LEADER)
         redirect(connection);
     else if (is(&words, "read", 1) || is(&words, "write", 2) || is(&words, "cas", 3))

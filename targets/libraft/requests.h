@@ -28,6 +28,7 @@ struct server {
     const char *members[MEMBERS_MAX]; /* The address of ID i + 1, whether it is a member or not. */
     unsigned member_count;
     bool local_reads; /* Any node answers reads from its own state, which may be stale. */
+    bool stopping;    /* libraft is closing, and must be asked nothing more. */
 };
 
 extern struct server server;

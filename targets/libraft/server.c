@@ -21,7 +21,6 @@ struct options {
 };
 
 struct server server;
-static bool stopping;
 
 static unsigned positive(const char *text) {
     char *end;
@@ -122,7 +121,7 @@ static void watch_role(uv_prepare_t *handle) {
     term = server.raft.current_term;
     fprintf(stderr, "now %s in term %llu\n", roles[state], term);
     /* That is how libraft ends after an error that it cannot handle, such as an unsaved vote. */
-    if (state == RAFT_UNAVAILABLE && !stopping)
+    if (state == RAFT_UNAVAILABLE && !server.stopping)
         errx(1, "libraft has given up: %s",
              server.raft.io->errmsg[0] ? server.raft.io->errmsg : server.raft.errmsg);
 }
@@ -135,7 +134,7 @@ static void on_raft_closed(struct raft *raft) {
 static void on_stop_signal(uv_signal_t *handle, int number) {
     (void)number;
     uv_signal_stop(handle);
-    stopping = true;
+    server.stopping = true;
     raft_close(&server.raft, on_raft_closed);
 }
 
