@@ -4,6 +4,7 @@
 #include "oracle/node_log.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define DUMP_WAIT (500 * FL_MS) /* For the rest of a dump, and the exit that may follow. */
 #define LAST_WORDS (50 * FL_MS) /* A line this near to an exit may give its cause. */
@@ -74,13 +75,23 @@ static bool follows_fault(const struct fl_crashes *crashes, const struct fl_allo
            (rule->after_removal && crashes->nodes[index].was_out);
 }
 
+/* Go's structured loggers give a panic's cause only in a line of their own, just before it. */
+static size_t first_line_about(const struct fl_node_log *log, size_t line) {
+    static const char panic[] = "panic: ";
+    const char *text = log->lines.items[line];
+    bool announced = line > 0 && strncmp(text, panic, strlen(panic)) == 0 &&
+                     strstr(log->lines.items[line - 1], text + strlen(panic));
+    return announced ? line - 1 : line;
+}
+
 /* Only a rule whose `log` matches it can justify a logged failure: else a rule for disk errors
  * would hide every panic that follows one. */
 static bool is_allowed_failure(const struct fl_crashes *crashes, int index,
                                const struct fl_logged_failure *failure) {
+    const struct fl_node_log *log = &crashes->nodes[index].log;
     FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
         if (rule->log && follows_fault(crashes, rule, index) &&
-            fl_node_log_matches(&crashes->nodes[index].log, failure->line,
+            fl_node_log_matches(log, first_line_about(log, failure->line),
                                 failure->line + failure->dump.line_count, rule->log))
             return true;
     }

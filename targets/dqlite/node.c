@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
 
     dqlite_node *node = NULL;
     if (dqlite_node_create(number(argv[1]), argv[2], argv[3], &node) != 0)
-        errx(1, "cannot create the node: %s", dqlite_node_errmsg(node));
+        errx(1, "cannot create the node: %s", node ? dqlite_node_errmsg(node) : "no reason given");
     if (dqlite_node_set_bind_address(node, argv[2]) != 0)
         errx(1, "cannot listen on %s", argv[2]);
     if (dqlite_node_set_network_latency_ms(node, number(argv[4])) != 0)

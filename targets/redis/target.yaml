@@ -183,5 +183,8 @@ oracles:
   recovery: {within: 90s}
   allowed_exits:
     - {after: [disk-error, disk-full], status: 1}
+    # As `replica-ignore-disk-write-errors no` documents.
+    - {after: [disk-error, disk-full], signal: SIGABRT, log: Replica was unable to write command}
   errors:
+    panic: 'Guru Meditation: .* #(?<place>\S+)'
     assertion: '==> (?<place>\S+) .* is not true'

@@ -121,6 +121,20 @@ Test(oracle_crash, an_allowed_exit_may_come_long_after_its_line) {
     TEST_FINDING(TEST_OUTCOME(test_script_target(script, "")), "exit:0");
 }
 
+static struct test_outcome panic_after(const char *line) {
+    const char *script = test_format("sleep 2; echo '%s'; printf 'panic: cannot close\\n\\n"
+                                     "goroutine 1 [running]:\\nmain.stop()\\n\\tm.go:5 +0x3\\n'",
+                                     line);
+    return TEST_OUTCOME(
+        test_script_target(script, "oracles: {allowed_exits: {log: disk is gone}}"));
+}
+
+Test(oracle_crash, a_panic_is_allowed_by_the_cause_that_its_logger_gives_and_by_no_other_line) {
+    TEST_CONTAINS(panic_after("msg=cannot close error=disk is gone").message, "No node crashed");
+    TEST_FINDING(panic_after("msg=cannot write error=disk is gone"),
+                 "go-panic:main.stop:cannot close");
+}
+
 Test(oracle_crash, a_traceback_counts_although_the_node_lives_on) {
     TEST_FINDING(TEST_OUTCOME(test_script_target(test_format(PYTHON_BUG, "KeyError"), "")),
                  "python:KeyError:<string>:apply");
