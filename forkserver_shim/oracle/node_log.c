@@ -109,8 +109,8 @@ void fl_node_log_quote(const struct fl_node_log *log, size_t from, size_t to,
 
 const char *fl_node_log_complaint(const struct fl_node_log *log, size_t from) {
     enum { LINES_MAX = 5 };
-    static const char *const words[] = {"fatal",  "error",  "fail",    "panic",
-                                        "cannot", "unable", "corrupt", "can't"};
+    static const char *const words[] = {"fatal",  "error",   "fail",  "panic", "cannot",
+                                        "unable", "corrupt", "can't", " bad "};
     for (size_t line = log->lines.count; line > from && log->lines.count - line < LINES_MAX;
          line--) {
         for (size_t i = 0; i < FL_COUNT(words); i++) {

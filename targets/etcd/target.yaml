@@ -153,6 +153,7 @@ faults:
 oracles:
   allowed_exits:
     - {status: 0, log: permanently removed from the cluster}
+    - {status: 1, log: permanently removed from the cluster}   # If it was still starting.
     # A new member that finds the cluster changed or out of reach tries again.
     - {status: 1, log: 'cannot fetch cluster info|error validating peerURLs'}
     - {after: [disk-error, disk-full], log: 'input/output error|no space left on device'}
