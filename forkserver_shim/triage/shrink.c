@@ -52,6 +52,29 @@ static bool remove_runs_of_steps(struct fl_shrinker *shrinker, size_t length) {
     return removed;
 }
 
+/* Scouts interleave a few kinds of fault, of which most play no part. Runs of steps mix them all.
+ */
+static void remove_kinds(struct fl_shrinker *shrinker) {
+    shrinker->stage = "removing steps";
+    for (enum fl_kind kind = FL_STEP_SEED + 1; kind < FL_STEP_KINDS_END; kind++) {
+        for (int with_faults = 1; with_faults >= 0; with_faults--) {
+            struct fl_draft draft = fl_draft_copy(&shrinker->best);
+            size_t own = 0, undone = 0;
+            for (size_t i = draft.steps.count; i-- > 0;) {
+                enum fl_kind its = draft.steps.items[i].kind;
+                if (its == kind || (with_faults && fl_kind_info(its)->undo == kind)) {
+                    ++*(its == kind ? &own : &undone);
+                    FL_REMOVE(&draft.steps, i);
+                }
+            }
+            if (with_faults ? undone > 0 && own + undone > 2 : own > 2)
+                try(shrinker, &draft, FAILS);
+            else
+                fl_draft_free(&draft);
+        }
+    }
+}
+
 static void remove_steps(struct fl_shrinker *shrinker) {
     shrinker->stage = "removing steps";
     for (size_t length = shrinker->best.steps.count / 2; length > 1; length /= 2)
@@ -273,6 +296,7 @@ static void drop_requests(struct fl_shrinker *shrinker) {
 
 /* Requests go last, as each one that is dropped moves all that follows it. */
 void fl_shrink(struct fl_shrinker *shrinker) {
+    remove_kinds(shrinker);
     remove_steps(shrinker);
     remove_settings(shrinker);
     for (int round = 0; round < ROUNDS_MAX; round++) {

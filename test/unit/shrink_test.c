@@ -93,6 +93,28 @@ Test(shrink, leaves_only_the_cause_in_round_numbers) {
     finish(&shrinker);
 }
 
+static bool counts_long_runs(void *context, const struct fl_draft *draft,
+                             struct fl_shrink_cost *cost) {
+    *(int *)context += draft->steps.count > 2;
+    return loses_a_write(NULL, draft, cost);
+}
+
+Test(shrink, a_kind_of_fault_that_plays_no_part_goes_in_one_run) {
+    struct fl_buffer text = {0};
+    fl_buffer_printf(&text, "set bug=on\n3s isolate n2\n7s kill n3\n");
+    for (int i = 0; i < 50; i++)
+        fl_buffer_printf(&text, "%dms pause n1\n%dms resume\n%dms reset n1\n", 200 * i, 200 * i,
+                         200 * i);
+    int runs = 0;
+    struct fl_shrinker shrinker = {
+        .best = draft_of(text.data), .fails = counts_long_runs, .context = &runs};
+    shrink(&shrinker);
+    cr_expect_eq(shrinker.best.steps.count, 2);
+    cr_expect_leq(runs, 4, "%d runs had more than the cause", runs);
+    finish(&shrinker);
+    fl_buffer_free(&text);
+}
+
 /* Fails for an arbitrary third of the sets of victims, so removals get in each other's way. */
 static bool fails_at_whim(void *context, const struct fl_draft *draft,
                           struct fl_shrink_cost *cost) {
