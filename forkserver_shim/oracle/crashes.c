@@ -23,7 +23,8 @@ struct node {
     bool spoke;      /* It has sent or received a message. */
     bool was_out;    /* Since its start. It may learn of a removal only after that was undone. */
     int64_t excused; /* When the end of a process was last allowed or suppressed, or -1. */
-    int64_t left;    /* When its first process last ended well after some work, or -1. */
+    uint64_t felt; /* Kinds of fault before the logged failures that wait; a start forgets them. */
+    int64_t left;  /* When its first process last ended well after some work, or -1. */
     const struct fl_variant *variant; /* Of its latest start. */
     /* The one before, until this one has been seen to start: to send, and to outlive its youth. */
     const struct fl_variant *came_from;
@@ -68,11 +69,10 @@ static size_t recent(const struct fl_crashes *crashes, const struct node *node, 
 }
 
 static bool follows_fault(const struct fl_crashes *crashes, const struct fl_allowed_exit *rule,
-                          int index) {
+                          int index, uint64_t felt) {
     if (rule->after_kinds == 0 && !rule->after_removal)
         return true;
-    return (fl_nemesis_faults_on(crashes->scene->nemesis, index) & rule->after_kinds) ||
-           (rule->after_removal && crashes->nodes[index].was_out);
+    return (felt & rule->after_kinds) || (rule->after_removal && crashes->nodes[index].was_out);
 }
 
 /* Go's structured loggers give a panic's cause only in a line of their own, just before it. */
@@ -90,7 +90,7 @@ static bool is_allowed_failure(const struct fl_crashes *crashes, int index,
                                const struct fl_logged_failure *failure) {
     const struct fl_node_log *log = &crashes->nodes[index].log;
     FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
-        if (rule->log && follows_fault(crashes, rule, index) &&
+        if (rule->log && follows_fault(crashes, rule, index, crashes->nodes[index].felt) &&
             fl_node_log_matches(log, first_line_about(log, failure->line),
                                 failure->line + failure->dump.line_count, rule->log))
             return true;
@@ -104,7 +104,8 @@ static const struct fl_allowed_exit *allowing_exit(const struct fl_crashes *cras
     FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
         if (rule->signal == exit->signal &&
             (rule->status == FL_ANY_STATUS || rule->status == exit->code) &&
-            follows_fault(crashes, rule, exit->machine) &&
+            follows_fault(crashes, rule, exit->machine,
+                          fl_nemesis_faults_on(crashes->scene->nemesis, exit->machine)) &&
             (!rule->log || fl_node_log_matches(&node->log, recent(crashes, node, RULE_WINDOW),
                                                node->log.lines.count, rule->log)))
             return rule;
@@ -259,6 +260,9 @@ void fl_crashes_event(struct fl_crashes *crashes, const struct fl_event *event) 
         node->was_out = fl_workload_taken_out(scene->workload, event->machine);
     } else if (event->kind == FL_EVENT_LOG &&
                fl_node_log_add(&node->log, scene->target, event->time, event->text)) {
+        bool others_wait = node->log.taken + 1 < node->log.suspects.count;
+        node->felt =
+            (others_wait ? node->felt : 0) | fl_nemesis_faults_on(scene->nemesis, event->machine);
         fl_sim_at(scene->sim, event->time + DUMP_WAIT, on_dump_waited, crashes,
                   (uint64_t)event->machine);
     }

@@ -135,6 +135,17 @@ Test(oracle_crash, a_panic_is_allowed_by_the_cause_that_its_logger_gives_and_by_
                  "go-panic:main.stop:cannot close");
 }
 
+Test(oracle_crash, a_failure_is_judged_by_the_faults_before_it_although_the_node_has_restarted) {
+    const char *target = test_store_target(
+        "none",
+        "oracles: {errors: {bad: unsaved}, allowed_exits: {after: disk-slow, log: unsaved}}");
+    const char *script = "script=trap 'echo unsaved; kill $!; exit' TERM; \"$0\" & wait";
+    const char *restart = "1s stop n1\n1100ms restart\n";
+    TEST_FINDING(TEST_OUTCOME(target, test_write("calm.txt", restart), "--set", script), "log:bad");
+    const char *slow = test_format("500ms disk-slow n1 1ms\n600ms disk-heal\n%s", restart);
+    TEST_PASS(TEST_OUTCOME(target, test_write("slow.txt", slow), "--set", script));
+}
+
 Test(oracle_crash, a_traceback_counts_although_the_node_lives_on) {
     TEST_FINDING(TEST_OUTCOME(test_script_target(test_format(PYTHON_BUG, "KeyError"), "")),
                  "python:KeyError:<string>:apply");
