@@ -1,4 +1,4 @@
-/* The kept findings of the systems that Debian packages, which docs/findings.md lists. */
+/* The kept findings, which docs/findings.md lists. Those of Debian's packages are replayed. */
 #include "proto/schedule.h"
 #include "test/support/faultline.h"
 
@@ -12,8 +12,7 @@ static const char *before_offsets(const char *signature) {
 }
 
 static void expect_replays(const char *target) {
-    struct test_paths kept = test_glob(test_format("targets/%s/findings/*", target));
-    const char *manual = test_read("docs/findings.md", NULL);
+    struct test_paths kept = test_glob(test_format("targets/%s/findings/*.txt", target));
     cr_assert_gt(kept.count, 0);
     for (size_t i = 0; i < kept.count; i++) {
         const char *path = kept.items[i];
@@ -24,7 +23,6 @@ static void expect_replays(const char *target) {
         struct test_outcome outcome = TEST_OUTCOME(test_format("targets/%s", target), path);
         cr_expect_str_eq(before_offsets(outcome.signature), before_offsets(schedule.signature),
                          "%s: %s", path, outcome.message);
-        cr_expect(strstr(manual, path), "docs/findings.md has no link to %s", path);
         fl_schedule_free(&schedule);
     }
 }
@@ -51,6 +49,33 @@ Test(findings, of_redis_replay) {
 
 Test(findings, of_pysyncobj_replay) {
     expect_replays("pysyncobj");
+}
+
+Test(large_findings, of_zookeeper_replay) {
+    expect_replays("zookeeper");
+}
+
+static void expect_listed(const char *pattern) {
+    struct test_paths kept = test_glob(pattern);
+    const char *manual = test_read("docs/findings.md", NULL);
+    cr_assert_gt(kept.count, 0);
+    for (size_t i = 0; i < kept.count; i++) {
+        const char *path = kept.items[i];
+        if (strstr(path, "/raftkv/") || strstr(path, "/microbench/"))
+            continue; /* Planted. */
+        struct fl_schedule schedule = {0};
+        struct fl_error err = {0};
+        cr_assert_eq(fl_schedule_load(path, &schedule, &err), 0, "%s", err.message);
+        cr_expect_not_null(schedule.signature, "%s has no signature", path);
+        cr_expect_null(strstr(test_read(path, NULL), "=/"), "%s has a path of one machine", path);
+        cr_expect(strstr(manual, path), "docs/findings.md has no link to %s", path);
+        fl_schedule_free(&schedule);
+    }
+}
+
+Test(findings, of_every_build_are_readable_and_in_the_manual) {
+    expect_listed("targets/*/findings/*.txt");
+    expect_listed("targets/*/findings/*/*.txt");
 }
 
 /* Without their offsets, libraft's crashes all have one signature. A history's is as broad. */
