@@ -11,9 +11,10 @@
 enum { FIRST_PID = 100, DRIFT_PPM_MAX = 500000 };
 #define DEFAULT_DISK_BYTES (INT64_C(1) << 30)
 
-/* Monotonic clocks mean nothing across machines or boots, so no two start alike. */
+/* Monotonic clocks mean nothing across machines or boots, so no two start alike. Programs make
+ * identifiers from them, which a real boot would hardly repeat to the millisecond. */
 static int64_t uptime_at_start(const struct fl_machine *machine) {
-    return (30 + 7 * machine->index) * FL_SECOND;
+    return (30 + 7 * machine->index) * FL_SECOND + 137 * FL_MS * machine->reboots;
 }
 
 static int64_t true_calendar(const struct fl_sim *sim) {

@@ -117,6 +117,12 @@ Test(power, with_a_journal_any_sync_keeps_all_earlier_names_and_no_other_bytes) 
     EXPECT_TEXT(after_power_loss(writes, 0, "grep -rc x . | sort"), "./d/synced:1\n./other:0\n");
 }
 
+Test(power, no_two_boots_start_at_the_same_uptime) {
+    LAB_OPEN();
+    const char *first = test_format("%s", after_power_loss("true", 0, "cat /proc/uptime"));
+    cr_expect_str_neq(after_power_loss("true", 0, "cat /proc/uptime"), first);
+}
+
 Test(power, synced_removals_truncations_and_moves_stay) {
     LAB_OPEN();
     for (uint64_t seed = 0; seed < 4; seed++)
