@@ -46,7 +46,7 @@ struct fl_sim_options {
     struct fl_sim_observer observer;
     struct fl_sim_limits limits;
     int64_t epoch_s; /* The calendar at time 0, in Unix seconds; 0 means the default. */
-    bool journaled;  /* Any sync makes all names on its disk durable. */
+    bool journaled;  /* Any sync makes its disk's names, truncations and preallocations durable. */
 };
 
 struct fl_sim;

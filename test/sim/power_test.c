@@ -117,6 +117,16 @@ Test(power, with_a_journal_any_sync_keeps_all_earlier_names_and_no_other_bytes) 
     EXPECT_TEXT(after_power_loss(writes, 0, "grep -rc x . | sort"), "./d/synced:1\n./other:0\n");
 }
 
+Test(power, with_a_journal_any_sync_keeps_the_sizes_that_were_set_earlier) {
+    const char *writes = "echo old | tee cut grown late >other; sync; truncate -s 1 cut;"
+                         "echo more >>cut; truncate -s 9 grown; sync other; truncate -s 0 late";
+    const char *sizes = "stat -c '%n %s' cut grown late";
+    LAB_OPEN();
+    EXPECT_TEXT(after_power_loss(writes, 0, sizes), "cut 4\ngrown 4\nlate 4\n");
+    LAB_OPEN(.sim.journaled = true);
+    EXPECT_TEXT(after_power_loss(writes, 0, sizes), "cut 1\ngrown 9\nlate 4\n");
+}
+
 Test(power, no_two_boots_start_at_the_same_uptime) {
     LAB_OPEN();
     const char *first = test_format("%s", after_power_loss("true", 0, "cat /proc/uptime"));

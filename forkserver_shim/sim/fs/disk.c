@@ -74,7 +74,7 @@ static int sync_failure(const struct fl_inode *inode) {
 
 static void commit_journal(const struct fl_inode *inode) {
     if (inode->machine->sim->options.journaled && fl_inode_on_disk(inode))
-        fl_durability_sync_names(&inode->machine->fs);
+        fl_durability_sync_metadata(&inode->machine->fs);
 }
 
 int fl_disk_finish_sync(struct fl_inode *inode) {

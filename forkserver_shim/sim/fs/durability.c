@@ -78,6 +78,7 @@ static void sync_size(struct fl_inode *inode, int64_t size) {
     fl_content_resize(&inode->durable, FL_MIN(inode->durable.size, inode->shortest));
     fl_content_resize(&inode->durable, size);
     inode->shortest = size;
+    inode->resized = false;
 }
 
 void fl_durability_sync_range(struct fl_inode *inode, int64_t start, int64_t end) {
@@ -100,14 +101,18 @@ void fl_durability_sync(struct fl_inode *inode) {
     inode->dirty_start = inode->dirty_end = 0;
 }
 
-void fl_durability_sync_names(struct fl_filesystem *fs) {
+void fl_durability_sync_metadata(struct fl_filesystem *fs) {
     FL_EACH (change, &fs->journal)
         commit(change);
     fs->journal.count = 0;
+    FL_EACH (inode, &fs->inodes) {
+        if ((*inode)->resized && fl_inode_on_disk(*inode))
+            sync_size(*inode, FL_MIN((*inode)->set_size, (*inode)->content.size));
+    }
 }
 
 void fl_durability_sync_all(struct fl_filesystem *fs) {
-    fl_durability_sync_names(fs);
+    fl_durability_sync_metadata(fs);
     FL_EACH (inode, &fs->inodes) {
         if (!S_ISDIR((*inode)->mode) && (*inode)->pins > 0)
             fl_durability_sync(*inode);
@@ -154,7 +159,7 @@ static void restore_file(struct fl_inode *inode) {
     fl_content_copy(&inode->content, &inode->durable, 0, inode->durable.size);
     inode->dirty_start = inode->dirty_end = 0;
     inode->shortest = inode->content.size;
-    inode->mapped = false;
+    inode->mapped = inode->resized = false;
     inode->allocated = FL_MIN(inode->allocated, inode->content.size + FL_BLOCK_SIZE - 1);
     inode->allocated -= inode->allocated % FL_BLOCK_SIZE;
     inode->volume->used += inode->allocated;

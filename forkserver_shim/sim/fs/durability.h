@@ -13,8 +13,8 @@ void fl_durability_record(struct fl_inode *inode, struct fl_inode *from_folder,
 void fl_durability_sync(struct fl_inode *inode);
 /* Makes the bytes in [start, end) durable, and the size. */
 void fl_durability_sync_range(struct fl_inode *inode, int64_t start, int64_t end);
-/* Makes every name on the disk durable, and no bytes. */
-void fl_durability_sync_names(struct fl_filesystem *fs);
+/* Makes every name, truncation and preallocation on the disk durable, and no bytes. */
+void fl_durability_sync_metadata(struct fl_filesystem *fs);
 void fl_durability_sync_all(struct fl_filesystem *fs);
 
 /* Leaves the disk as it could be found after power loss. No file may be open. */

@@ -156,6 +156,8 @@ void fl_inode_write(struct fl_inode *inode, int64_t offset, const void *bytes, s
 
 void fl_inode_resize(struct fl_inode *inode, int64_t size) {
     inode->shortest = FL_MIN(inode->shortest, size);
+    inode->set_size = size;
+    inode->resized = true;
     set_allocation(inode, FL_MIN(inode->allocated, whole_blocks(size)));
     fl_content_resize(&inode->content, size);
     fl_inode_touch(inode);

@@ -53,6 +53,8 @@ struct fl_inode {
     struct fl_entries durable_entries;
     int64_t dirty_start, dirty_end;
     int64_t shortest; /* Its least size since the last sync. */
+    int64_t set_size; /* The last that it was given other than by a write, if `resized`. */
+    bool resized;     /* Since the last sync. */
     bool mapped;      /* Programs can change it without a syscall. */
     bool marked;      /* Scratch, for walks. */
 
