@@ -2,18 +2,18 @@
 
 #include "afl/shim.h"
 #include "cli/run_suite.h"
+#include "oracle/signature.h"
 #include "proto/quantity.h"
 #include "proto/schedule.h"
 #include "report/result.h"
 #include "sim/sim.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* A kept finding that no longer replays should not pass without a word. */
 static void append_expectation(const struct fl_schedule *schedule,
                                const struct fl_run_result *result, struct fl_buffer *text) {
-    if (!schedule->signature || strcmp(schedule->signature, result->verdict.signature) == 0)
+    if (!schedule->signature || fl_signature_covers(schedule->signature, result->verdict.signature))
         return;
     fl_buffer_printf(text, "This schedule was kept for the finding %s", schedule->signature);
     if (schedule->revision != 0 && schedule->revision != FL_SIM_REVISION)

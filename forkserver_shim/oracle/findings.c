@@ -100,7 +100,6 @@ bool fl_findings_any(const struct fl_findings *findings) {
 }
 
 void fl_findings_free(struct fl_findings *findings) {
-    free(findings->verdict.message);
-    free(findings->verdict.culprits.items);
+    fl_verdict_free(&findings->verdict);
     fl_names_free(&findings->suppressed);
 }

@@ -19,6 +19,10 @@ bool fl_starts_with_any(const char *text, const char *const *prefixes) {
     return false;
 }
 
+bool fl_signature_covers(const char *stored, const char *found) {
+    return strcmp(stored, found) == 0;
+}
+
 /* A jump of the clock changes these in a log's dates. */
 static bool is_month_or_day(const char *word, size_t size) {
     static const char names[] = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec "

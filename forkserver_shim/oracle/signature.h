@@ -18,6 +18,9 @@ void fl_signature_function(struct fl_buffer *text, const char *symbol);
 void fl_signature_stack(struct fl_buffer *signature, const struct fl_sim_frame *frames,
                         size_t count);
 
+/* Whether a signature that a user has stored names the finding that a run gave. */
+bool fl_signature_covers(const char *stored, const char *found);
+
 /* `prefixes` ends with NULL. */
 bool fl_starts_with_any(const char *text, const char *const *prefixes);
 

@@ -14,6 +14,13 @@ const char *fl_outcome_name(enum fl_outcome outcome);
 
 enum { FL_SIGNATURE_SIZE = 200 };
 
+/* One claim of the target, and what its oracle examined of it. */
+struct fl_evidence {
+    char *claim; /* Such as "history", "operation:cas" or "invariant:NAME". */
+    bool tested;
+    char *text; /* What was examined, or else why nothing was. Printable UTF-8. */
+};
+
 struct fl_run_verdict {
     enum fl_outcome outcome;
     /* Of a finding, and otherwise empty: one line of printable UTF-8 that names the bug, whatever
@@ -23,7 +30,10 @@ struct fl_run_verdict {
     /* The events that a finding rests on, as indexes into the timeline; the first shows the fault.
      * An operation is given by its invocation. Empty if the oracle can point at none. */
     FL_VEC(size_t) culprits;
+    FL_VEC(struct fl_evidence) evidence; /* Empty for a finding. */
 };
+
+void fl_verdict_free(struct fl_run_verdict *verdict);
 
 /* What a run did, in words. */
 struct fl_run_note {

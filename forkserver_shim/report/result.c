@@ -125,6 +125,11 @@ static void set_lists(const struct fl_run_result *result, json_t *object) {
     FL_EACH (event, &result->verdict.culprits)
         json_array_append_new(culprits, json_integer((json_int_t)*event));
     json_object_set_new(object, "culprits", culprits);
+    json_t *evidence = json_array();
+    FL_EACH (each, &result->verdict.evidence)
+        json_array_append_new(evidence, json_pack("{ss sb ss}", "claim", each->claim, "tested",
+                                                  each->tested, "text", each->text));
+    json_object_set_new(object, "evidence", evidence);
     json_object_set_new(object, "changes",
                         text_array(result->changes.items, result->changes.count));
     if (result->verdict.outcome == FL_OUTCOME_FINDING)

@@ -342,8 +342,7 @@ void fl_run_result_free(struct fl_run_result *result) {
     fl_names_free(&result->cores);
     fl_names_free(&result->origin);
     fl_names_free(&result->changes);
-    free(result->verdict.message);
-    free(result->verdict.culprits.items);
+    fl_verdict_free(&result->verdict);
     free(result->features.items);
     free(result->states.items);
     free(result->windows.items);

@@ -199,7 +199,7 @@ struct fl_session *fl_session_create(const struct fl_target *target, const char 
                      .unmodelled = on_unmodelled},
         .limits = target->limits,
         .epoch_s = target->epoch_s,
-        .journaled = target->journaled,
+        .file_system = target->file_system,
     };
     scene->sim = fl_sim_create(&options, err);
     if (!scene->sim) {

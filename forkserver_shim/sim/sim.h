@@ -42,11 +42,16 @@ struct fl_sim_limits {
     int64_t threads;      /* Threads of one machine at a time [1,024]. */
 };
 
+enum fl_file_system {
+    FL_FS_POSIX,
+    FL_FS_JOURNAL, /* Any sync makes its disk's names, truncations and preallocations durable. */
+};
+
 struct fl_sim_options {
     struct fl_sim_observer observer;
     struct fl_sim_limits limits;
     int64_t epoch_s; /* The calendar at time 0, in Unix seconds; 0 means the default. */
-    bool journaled;  /* Any sync makes its disk's names, truncations and preallocations durable. */
+    enum fl_file_system file_system;
 };
 
 struct fl_sim;

@@ -48,6 +48,6 @@ int fl_simulation_section_read(struct fl_target *target, struct fl_error *err) {
         fl_yaml_choice(fl_yaml_get(section, "file_system"), FL_NAMES("posix", "journal"),
                        &file_system, err))
         return -1;
-    target->journaled = file_system == 1;
+    target->file_system = (enum fl_file_system)file_system;
     return read_limits(fl_yaml_get(section, "limits"), &target->limits, err);
 }

@@ -78,7 +78,7 @@ struct fl_target {
     FL_VEC(const char *) host_paths; /* The absolute paths that commands and parameters name. */
     struct fl_sim_limits limits;
     int64_t epoch_s;
-    bool journaled;
+    enum fl_file_system file_system;
 
     /* The other sections, each read by a row of the table in target.c. */
     struct fl_workload_section workload;

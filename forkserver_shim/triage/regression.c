@@ -1,5 +1,6 @@
 #include "triage/regression.h"
 
+#include "oracle/signature.h"
 #include "proto/base/text.h"
 #include "proto/text_form.h"
 #include "triage/neighbour.h"
@@ -49,7 +50,7 @@ static void count_neighbour(const struct fl_schedule *neighbour, const struct fl
     regression->inconclusive += replay->outcome == FL_OUTCOME_INCONCLUSIVE;
     if (replay->outcome != FL_OUTCOME_FINDING)
         return;
-    bool alike = strcmp(replay->signature, expected) == 0;
+    bool alike = fl_signature_covers(expected, replay->signature);
     regression->failed++;
     regression->alike += alike;
     bool better_example = regression->failing_neighbour && alike && regression->alike == 1;

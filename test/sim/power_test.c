@@ -113,7 +113,7 @@ Test(power, with_a_journal_any_sync_keeps_all_earlier_names_and_no_other_bytes) 
     const char *writes = "mkdir d; echo x >d/synced; echo x >other; sync d/synced; mv other late";
     LAB_OPEN();
     EXPECT_TEXT(after_power_loss(writes, 0, "grep -rc x ."), "");
-    LAB_OPEN(.sim.journaled = true);
+    LAB_OPEN(.sim.file_system = FL_FS_JOURNAL);
     EXPECT_TEXT(after_power_loss(writes, 0, "grep -rc x . | sort"), "./d/synced:1\n./other:0\n");
 }
 
@@ -123,7 +123,7 @@ Test(power, with_a_journal_any_sync_keeps_the_sizes_that_were_set_earlier) {
     const char *sizes = "stat -c '%n %s' cut grown late";
     LAB_OPEN();
     EXPECT_TEXT(after_power_loss(writes, 0, sizes), "cut 4\ngrown 4\nlate 4\n");
-    LAB_OPEN(.sim.journaled = true);
+    LAB_OPEN(.sim.file_system = FL_FS_JOURNAL);
     EXPECT_TEXT(after_power_loss(writes, 0, sizes), "cut 1\ngrown 9\nlate 4\n");
 }
 

@@ -203,12 +203,12 @@ Test(target, reads_the_date_and_limits) {
          NULL);
     cr_expect_eq(target->epoch_s, 1709164801);
     cr_expect(target->limits.spin_ms == 3000 && target->limits.output_bytes == 1024);
-    cr_expect_not(target->journaled);
+    cr_expect_eq(target->file_system, FL_FS_POSIX);
 }
 
 Test(target, reads_the_file_system) {
     load(ONE_NODE "simulation: {file_system: Journal}", NULL);
-    cr_expect(target->journaled);
+    cr_expect_eq(target->file_system, FL_FS_JOURNAL);
 }
 
 Test(target, refuses_bad_settings) {

@@ -73,7 +73,7 @@ static int sync_failure(const struct fl_inode *inode) {
 }
 
 static void commit_journal(const struct fl_inode *inode) {
-    if (inode->machine->sim->options.journaled && fl_inode_on_disk(inode))
+    if (inode->machine->sim->options.file_system == FL_FS_JOURNAL && fl_inode_on_disk(inode))
         fl_durability_sync_metadata(&inode->machine->fs);
 }
 
