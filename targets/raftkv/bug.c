@@ -19,14 +19,26 @@ static const char *const names[BUG_COUNT] = {
 
 static bool planted[BUG_COUNT];
 
-bool bug_plant(const char *name) {
+static bool plant(const char *name, size_t length) {
     for (int i = 0; i < BUG_COUNT; i++) {
-        if (strcmp(name, names[i]) == 0) {
+        if (strlen(names[i]) == length && strncmp(name, names[i], length) == 0) {
             planted[i] = true;
             return true;
         }
     }
-    return strcmp(name, "none") == 0;
+    return false;
+}
+
+bool bug_plant(const char *list) {
+    if (strcmp(list, "none") == 0)
+        return true;
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, ",");
+        if (!plant(list, length))
+            return false;
+        if (!list[length])
+            return true;
+    }
 }
 
 bool bug(enum bug which) {

@@ -21,8 +21,8 @@ enum bug {
     BUG_COUNT
 };
 
-/* Takes a name of bugs.txt, or "none". False for any other. */
-bool bug_plant(const char *name);
+/* Takes names of bugs.txt joined by commas, or "none". False for anything else. */
+bool bug_plant(const char *list);
 bool bug(enum bug which);
 
 #endif
