@@ -1,6 +1,7 @@
 #include "afl/input.h"
 
 #include "afl/bitmap.h"
+#include "oracle/signature.h"
 #include "report/result.h"
 #include "target/target.h"
 
@@ -35,7 +36,7 @@ static enum fl_input_effect reject(const struct fl_input_context *context,
 static enum fl_input_effect show(const struct fl_run_result *result, uint8_t *cells) {
     const char *pin = getenv(FL_PIN_VARIABLE);
     if (result->verdict.outcome == FL_OUTCOME_FINDING &&
-        (!pin || !*pin || strcmp(pin, result->verdict.signature) == 0)) {
+        (!pin || !*pin || fl_signature_covers(pin, result->verdict.signature))) {
         fl_bitmap_show_signature(cells, result->verdict.signature);
         return FL_INPUT_CRASH;
     }

@@ -2,22 +2,29 @@
 
 #include "oracle/death.h"
 #include "oracle/node_log.h"
+#include "oracle/signature.h"
+#include "oracle/stack.h"
+#include "proto/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define DUMP_WAIT (500 * FL_MS) /* For the rest of a dump, and the exit that may follow. */
 #define LAST_WORDS (50 * FL_MS) /* A line this near to an exit may give its cause. */
+#define SAME_MOMENT FL_MS
 /* How far back an allowed exit's `log` looks. A shutdown may first wait for its peers to time out.
  */
 #define RULE_WINDOW (30 * FL_SECOND)
 #define QUOTE_WINDOW (5 * FL_SECOND)
 #define YOUNG FL_SECOND /* An exit this soon after a start is a failure to start. */
 
-enum { QUOTED_LINES = 6 };
+enum { QUOTED_LINES = 6, UNCAUGHT_STATUS = 1 };
 
 struct node {
     struct fl_node_log log;
+    size_t judged_lines; /* The lines before this one belong to failures that have been judged. */
+    /* For each process that ended as an uncaught exception ends one: the lines logged by then. */
+    FL_VEC(size_t) sudden_ends;
     unsigned starts;
     int64_t started;
     bool spoke;      /* It has sent or received a message. */
@@ -48,8 +55,10 @@ struct fl_crashes *fl_crashes_create(struct fl_scene *scene) {
 }
 
 void fl_crashes_destroy(struct fl_crashes *crashes) {
-    for (size_t i = 0; i < FL_NODES_MAX; i++)
+    for (size_t i = 0; i < FL_NODES_MAX; i++) {
         fl_node_log_free(&crashes->nodes[i].log);
+        free(crashes->nodes[i].sudden_ends.items);
+    }
     free(crashes->boot_failure);
     free(crashes);
 }
@@ -127,13 +136,25 @@ static bool fails_on_data(const struct fl_crashes *crashes, const struct node *n
     return crashes->blames_data && !crashes->scene->ready && node->variant && node->variant->data;
 }
 
+struct charge {
+    const char *signature, *message;
+    bool insists; /* The patterns of `suppress` that match the signature were not meant for it. */
+    const char *line; /* It, logged at `logged`, and `exit` are the evidence. Either may be NULL. */
+    int64_t logged;
+    const struct fl_sim_exit *exit;
+};
+
 /* A failure to start on old data says so, unless the target suppresses it whenever it comes. */
-static bool add_finding(struct fl_crashes *crashes, int index, const char *signature,
-                        const char *message) {
+static bool add_finding(struct fl_crashes *crashes, int index, const struct charge *charge) {
     struct fl_findings *findings = &crashes->scene->findings;
     const struct node *node = &crashes->nodes[index];
-    bool on_data = fails_on_data(crashes, node);
-    if ((!on_data && !node->came_from) || fl_findings_suppress(findings, signature))
+    const char *signature = charge->signature, *message = charge->message;
+    bool on_data = fails_on_data(crashes, node), plain = !on_data && !node->came_from;
+    if (plain && charge->insists) {
+        fl_findings_insist(findings, signature, "%s", message);
+        return true;
+    }
+    if (plain || (!charge->insists && fl_findings_suppress(findings, signature)))
         return fl_findings_add(findings, signature, "%s", message);
     char *longer = on_data ? fl_format("old-data:%s", signature)
                            : fl_format("upgrade:%s>%s:%s", node->came_from->name,
@@ -150,19 +171,29 @@ static bool add_finding(struct fl_crashes *crashes, int index, const char *signa
     return counts;
 }
 
-/* `line`, logged at `logged`, and `exit` are the evidence; either may be NULL. Returns false if the
- * signature is suppressed. */
-static bool convict(struct fl_crashes *crashes, int index, const char *signature,
-                    const char *message, const char *line, int64_t logged,
-                    const struct fl_sim_exit *exit) {
+/* The stack has one caller more than a signature: that of a crash has two frames, and that of an
+ * assertion one. */
+static void blame_exit(struct fl_scene *scene, const struct charge *charge) {
+    const struct fl_sim_exit *exit = charge->exit;
+    struct fl_buffer stack = {0};
+    fl_scene_blame(scene, fl_sim_now(scene->sim), is_exit, exit);
+    fl_stack_describe(&stack, exit->frames, exit->frame_count,
+                      exit->signal && !charge->line ? 3 : 2);
+    if (stack.size > 0)
+        scene->findings.verdict.stack = fl_text_printable(stack.data);
+    fl_buffer_free(&stack);
+}
+
+/* Returns false if the signature is suppressed. */
+static bool convict(struct fl_crashes *crashes, int index, const struct charge *charge) {
     struct fl_scene *scene = crashes->scene;
     bool first = !fl_findings_any(&scene->findings);
-    if (!add_finding(crashes, index, signature, message))
+    if (!add_finding(crashes, index, charge))
         return false;
-    if (first && line)
-        fl_scene_blame(scene, logged, is_line, line);
-    if (first && exit)
-        fl_scene_blame(scene, fl_sim_now(scene->sim), is_exit, exit);
+    if (first && charge->line)
+        fl_scene_blame(scene, charge->logged, is_line, charge->line);
+    if (first && charge->exit)
+        blame_exit(scene, charge);
     fl_sim_stop(scene->sim);
     return true;
 }
@@ -179,10 +210,18 @@ static void describe_exit(const struct fl_crashes *crashes, const struct fl_sim_
         fl_buffer_printf(text, ", %.3f s after it was restarted", fl_seconds(now - node->started));
 }
 
+/* Whom a failed assertion's helper served shows only in the stack of the abort that follows. */
+static void add_caller(struct fl_buffer *signature, const struct fl_sim_exit *exit) {
+    struct fl_buffer caller = {0};
+    fl_stack_describe(&caller, exit->frames, exit->frame_count, 1);
+    if (caller.size > 0)
+        fl_buffer_printf(signature, FL_SIGNATURE_DETAIL "%s", caller.data);
+    fl_buffer_free(&caller);
+}
+
 /* `exit` is NULL if no process has ended since. Returns false if it is suppressed. */
-static bool report_failure(struct fl_crashes *crashes, int index,
-                           const struct fl_logged_failure *failure,
-                           const struct fl_sim_exit *exit) {
+static bool report_failure(struct fl_crashes *crashes, int index, struct fl_logged_failure *failure,
+                           const struct fl_sim_exit *exit, bool insists) {
     struct fl_buffer text = {0};
     fl_buffer_printf(&text, "%s logged %s %s:", name_of(crashes, index), failure->dump.what,
                      fl_scene_moment(crashes->scene, failure->time).text);
@@ -194,31 +233,111 @@ static bool report_failure(struct fl_crashes *crashes, int index,
         fl_buffer_printf(&text, exit->frame_count ? ":" : ".");
         fl_death_stack(exit, &text);
     }
-    bool counts =
-        convict(crashes, index, failure->dump.signature.data, text.data,
-                crashes->nodes[index].log.lines.items[failure->line], failure->time, exit);
+    if (exit && failure->dump.in_helper)
+        add_caller(&failure->dump.signature, exit);
+    bool counts = convict(crashes, index,
+                          &(struct charge){failure->dump.signature.data, text.data, insists,
+                                           crashes->nodes[index].log.lines.items[failure->line],
+                                           failure->time, exit});
     fl_buffer_free(&text);
     return counts;
+}
+
+/* Whatever its details. */
+static bool is_suppressed_anyway(const struct fl_crashes *crashes, const struct fl_sim_exit *exit,
+                                 const char *complaint) {
+    struct fl_buffer signature = {0};
+    fl_death_signature(exit, (struct fl_last_words){.complaint = complaint}, &signature);
+    bool suppressed = fl_findings_suppress(&crashes->scene->findings, signature.data);
+    fl_buffer_free(&signature);
+    return suppressed;
+}
+
+static void note_sudden_end(const struct fl_crashes *crashes, struct node *node) {
+    if (recent(crashes, node, LAST_WORDS) < node->log.lines.count)
+        FL_PUSH(&node->sudden_ends, node->log.lines.count);
+}
+
+/* A logged failure, and what followed it. */
+struct aftermath {
+    const struct fl_sim_exit *exit; /* The end of the node that is being judged, or NULL. */
+    bool last_words;                /* That came at once. */
+    bool superseded;                /* A later dump would explain it better. */
+};
+
+static bool ended_suddenly(const struct node *node, const struct fl_logged_failure *failure) {
+    FL_EACH (lines, &node->sudden_ends) {
+        if (*lines == failure->line + failure->dump.line_count)
+            return true;
+    }
+    return false;
+}
+
+/* A traceback reads the same whether or not something caught it. The exception that ends a program
+ * is the last thing that it prints, unless a handler logs it and then shuts down. */
+static bool ended_a_process(const struct fl_crashes *crashes, const struct node *node,
+                            const struct fl_logged_failure *failure, struct aftermath after) {
+    bool unexcused = after.exit && after.exit->signal == 0 && !allowing_exit(crashes, after.exit);
+    if (!failure->dump.routine)
+        return ended_suddenly(node, failure) || (unexcused && !after.superseded);
+    return unexcused && after.last_words &&
+           failure->line + failure->dump.line_count == node->log.lines.count;
+}
+
+/* A pattern for all of a language's exceptions is meant for those that its servers survive, unless
+ * the target passes over the exit too. `exit` is NULL if the process has only ended suddenly. */
+static bool is_meant(const struct fl_crashes *crashes, const char *signature,
+                     const struct fl_sim_exit *exit) {
+    const struct fl_sim_exit sudden = {.code = UNCAUGHT_STATUS};
+    return fl_signature_singled_out(&crashes->scene->target->oracles.suppress, signature) ||
+           is_suppressed_anyway(crashes, exit ? exit : &sudden, NULL) ||
+           (exit && allowing_exit(crashes, exit));
+}
+
+/* Returns true if the failure accounts for the exit. */
+static bool judge_failure(struct fl_crashes *crashes, int index, struct fl_logged_failure *failure,
+                          struct aftermath after) {
+    struct node *node = &crashes->nodes[index];
+    const struct fl_dump *dump = &failure->dump;
+    bool survived = dump->may_be_caught && !ended_a_process(crashes, node, failure, after);
+    if (survived && !fl_signature_matches_any(&crashes->scene->target->oracles.exceptions,
+                                              dump->signature.data)) {
+        fl_findings_caught(&crashes->scene->findings, dump->signature.data);
+        return false;
+    }
+    /* The target's errors would only give the same failure a second name. */
+    node->judged_lines = failure->line + dump->line_count;
+    if (is_allowed_failure(crashes, index, failure))
+        return false;
+    bool fatal = after.last_words && !survived;
+    bool insists = dump->is_exception && !survived && (fatal || ended_suddenly(node, failure)) &&
+                   !is_meant(crashes, dump->signature.data, after.exit);
+    return report_failure(crashes, index, failure, after.exit, insists) || fatal;
 }
 
 /* Judges the logged failures up to `until`. Returns true if one of them accounts for `exit`. */
 static bool judge_log(struct fl_crashes *crashes, int index, int64_t until,
                       const struct fl_sim_exit *exit) {
     struct node *node = &crashes->nodes[index];
-    struct fl_logged_failure failure;
-    bool accounted = false;
-    while (fl_node_log_take(&node->log, crashes->scene->target, until, &failure)) {
-        size_t end = failure.line + failure.dump.line_count;
-        bool ended = exit && failure.time >= node->started;
-        bool last_words = ended && until - node->log.times.items[end - 1] <= LAST_WORDS;
-        /* The exception that ends a program is the last thing that it prints. */
-        bool fatal = exit && last_words && end == node->log.lines.count && exit->signal == 0 &&
-                     !allowing_exit(crashes, exit);
-        if ((!failure.dump.routine || fatal) && !is_allowed_failure(crashes, index, &failure))
-            accounted |=
-                report_failure(crashes, index, &failure, ended ? exit : NULL) || last_words;
-        fl_buffer_free(&failure.dump.signature);
+    FL_VEC(struct fl_logged_failure) failures = {0};
+    size_t last_dump = 0;
+    for (struct fl_logged_failure next;
+         fl_node_log_take(&node->log, crashes->scene->target, until, &next);) {
+        FL_PUSH(&failures, next);
+        if (next.dump.is_exception && !(next.dump.may_be_caught && next.dump.routine))
+            last_dump = next.line;
     }
+    bool accounted = false;
+    FL_EACH (failure, &failures) {
+        int64_t end = node->log.times.items[failure->line + failure->dump.line_count - 1];
+        bool ended = exit && failure->time >= node->started;
+        struct aftermath after = {ended ? exit : NULL, ended && until - end <= LAST_WORDS,
+                                  failure->line < last_dump};
+        if (failure->line >= node->judged_lines)
+            accounted |= judge_failure(crashes, index, failure, after);
+        fl_buffer_free(&failure->dump.signature);
+    }
+    free(failures.items);
     return accounted;
 }
 
@@ -258,6 +377,8 @@ void fl_crashes_event(struct fl_crashes *crashes, const struct fl_event *event) 
         node->starts++;
         node->started = event->time;
         node->was_out = fl_workload_taken_out(scene->workload, event->machine);
+    } else if (event->kind == FL_EVENT_EXIT && strcmp(event->text, "status 1") == 0) {
+        note_sudden_end(crashes, node); /* Only the event tells of a node that was told to stop. */
     } else if (event->kind == FL_EVENT_LOG &&
                fl_node_log_add(&node->log, scene->target, event->time, event->text)) {
         bool others_wait = node->log.taken + 1 < node->log.suspects.count;
@@ -268,12 +389,26 @@ void fl_crashes_event(struct fl_crashes *crashes, const struct fl_event *event) 
     }
 }
 
-static void report_exit(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
-    const struct node *node = &crashes->nodes[exit->machine];
+static struct fl_last_words last_words_of(const struct fl_crashes *crashes,
+                                          const struct node *node) {
+    size_t end = node->log.lines.count;
+    return (struct fl_last_words){
+        .complaint = fl_node_log_complaint(&node->log, recent(crashes, node, LAST_WORDS)),
+        .line = recent(crashes, node, SAME_MOMENT) < end ? node->log.lines.items[end - 1] : NULL};
+}
+
+/* A suppressed exit may come in every run, and is not worth the time that its stack takes. */
+static void report_exit(struct fl_crashes *crashes, const struct fl_sim_exit *bare) {
+    const struct node *node = &crashes->nodes[bare->machine];
     size_t end = node->log.lines.count, from = recent(crashes, node, QUOTE_WINDOW);
+    struct fl_last_words words = last_words_of(crashes, node);
+    struct fl_sim_exit full = *bare, *exit = &full;
+    if (is_suppressed_anyway(crashes, bare, words.complaint))
+        words.line = NULL;
+    else
+        full = fl_death_with_stack(bare);
     struct fl_buffer signature = {0}, text = {0};
-    fl_death_signature(exit, fl_node_log_complaint(&node->log, recent(crashes, node, LAST_WORDS)),
-                       &signature);
+    fl_death_signature(exit, words, &signature);
     describe_exit(crashes, exit, &text);
     fl_buffer_printf(&text, exit->frame_count ? ":" : ".");
     fl_death_stack(exit, &text);
@@ -281,7 +416,8 @@ static void report_exit(struct fl_crashes *crashes, const struct fl_sim_exit *ex
         fl_buffer_printf(&text, "\nIts last output:");
         fl_node_log_quote(&node->log, end - FL_MIN(end - from, (size_t)QUOTED_LINES), end, &text);
     }
-    convict(crashes, exit->machine, signature.data, text.data, NULL, 0, exit);
+    convict(crashes, exit->machine,
+            &(struct charge){.signature = signature.data, .message = text.data, .exit = exit});
     fl_buffer_free(&signature);
     fl_buffer_free(&text);
 }
@@ -327,6 +463,7 @@ static void excuse(struct fl_crashes *crashes, const struct fl_sim_exit *exit,
                   name_of(crashes, exit->machine), exit->program, text.data,
                   rule ? "allows" : "suppresses");
     fl_buffer_free(&text);
+    crashes->scene->findings.verdict.excused_exits++;
     node->excused = fl_sim_now(crashes->scene->sim);
     int64_t pause = rule ? rule->restart_ns : FL_RESTART_PAUSE;
     if (pause != FL_NO_RESTART)
@@ -355,9 +492,13 @@ static void judge_exit(struct fl_crashes *crashes, const struct fl_sim_exit *exi
 }
 
 void fl_crashes_exited(struct fl_crashes *crashes, const struct fl_sim_exit *exit) {
+    static const char *const pythons[] = {"python", "pypy", NULL};
     struct node *node = &crashes->nodes[exit->machine];
     int64_t now = fl_sim_now(crashes->scene->sim);
     struct fl_sim_exit judged = *exit;
+    /* A script may outlive the server that it started. Other children fail for other reasons. */
+    if (exit->code == UNCAUGHT_STATUS && fl_starts_with_any(exit->program, pythons))
+        note_sudden_end(crashes, node);
     /* A helper that its server dismissed on the way out does not speak for the node. */
     if (exit->first && exit->signal == 0 && exit->code == 0 && now - node->started >= YOUNG)
         node->left = now;

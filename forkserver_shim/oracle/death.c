@@ -2,8 +2,10 @@
 
 #include "cluster/cluster.h"
 #include "oracle/signature.h"
+#include "oracle/stack.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 bool fl_death_matters(const struct fl_sim_exit *exit) {
@@ -46,18 +48,66 @@ void fl_death_stack(const struct fl_sim_exit *exit, struct fl_buffer *text) {
     }
 }
 
-void fl_death_signature(const struct fl_sim_exit *exit, const char *complaint,
+static void add_words_as_detail(struct fl_buffer *signature, const char *line) {
+    enum { WORDS_MAX = 8 };
+    struct fl_buffer words = {0};
+    fl_signature_words(&words, line, strlen(line), WORDS_MAX);
+    if (words.size > 0)
+        fl_buffer_printf(signature, FL_SIGNATURE_DETAIL "%s", words.data);
+    fl_signature_codes(signature, line);
+    fl_buffer_free(&words);
+}
+
+/* Only a program that chose to die has said why. */
+static void name_crash(const struct fl_sim_exit *exit, struct fl_last_words words,
+                       struct fl_buffer *signature) {
+    fl_buffer_printf(signature, "crash:");
+    append_signal(signature, exit->signal);
+    fl_signature_stack(signature, exit->frames, exit->frame_count);
+    fl_signature_third_frame(signature, exit->frames, exit->frame_count);
+    if (exit->signal == SIGABRT && words.line && words.line == words.complaint)
+        add_words_as_detail(signature, words.line);
+}
+
+/* The last line of a busy log may be about anything, so it counts only if the stack tells nothing.
+ */
+static void tell_silent_exits_apart(const struct fl_sim_exit *exit, const char *line,
+                                    struct fl_buffer *signature) {
+    enum { FRAMES = 2 };
+    struct fl_buffer stack = {0};
+    fl_stack_describe(&stack, exit->frames, exit->frame_count, FRAMES);
+    if (stack.size > 0 && strcmp(stack.data, "main") != 0)
+        fl_buffer_printf(signature, FL_SIGNATURE_DETAIL "%s", stack.data);
+    else if (line)
+        add_words_as_detail(signature, line);
+    fl_buffer_free(&stack);
+}
+
+void fl_death_signature(const struct fl_sim_exit *exit, struct fl_last_words words,
                         struct fl_buffer *signature) {
     enum { COMPLAINT_WORDS_MAX = 14 };
     if (exit->signal != 0) {
-        fl_buffer_printf(signature, "crash:");
-        append_signal(signature, exit->signal);
-        fl_signature_stack(signature, exit->frames, exit->frame_count);
+        name_crash(exit, words, signature);
         return;
     }
     fl_buffer_printf(signature, "exit:%d", exit->code);
-    if (complaint) {
+    if (words.complaint) {
         fl_buffer_printf(signature, ":");
-        fl_signature_words(signature, complaint, strlen(complaint), COMPLAINT_WORDS_MAX);
+        fl_signature_words(signature, words.complaint, strlen(words.complaint),
+                           COMPLAINT_WORDS_MAX);
+        fl_signature_codes(signature, words.complaint);
+    } else if (exit->code != 0) {
+        tell_silent_exits_apart(exit, words.line, signature);
     }
+}
+
+struct fl_sim_exit fl_death_with_stack(const struct fl_sim_exit *exit) {
+    if (!exit->with_stack)
+        return *exit;
+    struct fl_sim_exit full = exit->with_stack(exit);
+    struct fl_buffer own = {0};
+    fl_stack_describe(&own, full.frames, full.frame_count, 1);
+    bool tells = own.size > 0;
+    fl_buffer_free(&own);
+    return tells ? full : *exit;
 }

@@ -12,8 +12,17 @@ bool fl_death_matters(const struct fl_sim_exit *exit);
 void fl_death_describe(const struct fl_sim_exit *exit, struct fl_buffer *text);
 /* Appends the innermost frames, each indented after a newline. */
 void fl_death_stack(const struct fl_sim_exit *exit, struct fl_buffer *text);
-/* `complaint` is a last line of the log that tells why it exited, or NULL. */
-void fl_death_signature(const struct fl_sim_exit *exit, const char *complaint,
+/* The same with the stack of an exit, if that tells anything. It is dear, and lasts as long as
+ * `exit`. */
+struct fl_sim_exit fl_death_with_stack(const struct fl_sim_exit *exit);
+
+/* Lines of the node's log. Either may be NULL. */
+struct fl_last_words {
+    const char *complaint; /* A late one that sounds like the cause of the end. */
+    const char *line;      /* The very last, if it came at the moment of the end. */
+};
+
+void fl_death_signature(const struct fl_sim_exit *exit, struct fl_last_words words,
                         struct fl_buffer *signature);
 
 #endif

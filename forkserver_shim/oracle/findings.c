@@ -1,5 +1,6 @@
 #include "oracle/findings.h"
 
+#include "oracle/signature.h"
 #include "proto/base/text.h"
 
 #include <stdarg.h>
@@ -8,38 +9,23 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { MESSAGE_BYTES_MAX = 16384, SUPPRESSED_LISTED_MAX = 100 };
+enum { MESSAGE_BYTES_MAX = 16384, LISTED_MAX = 100 };
 
-/* Not fnmatch: signatures hold brackets and backslashes, and must match as they were pasted. */
-static bool matches(const char *pattern, const char *text) {
-    const char *after_star = NULL, *resume = NULL;
-    while (*text) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            resume = text;
-        } else if (*pattern == *text) {
-            pattern++;
-            text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++resume;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == '\0';
-}
-
-/* A long signature ends with a hash of the whole, so that cutting it merges no two. */
+/* A long signature ends with a hash of the whole, so that cutting it merges no two. The cut never
+ * falls before a detail for the detail's sake, or what a user stored would not cover it. */
 static void fit_signature(const char *raw, char signature[FL_SIGNATURE_SIZE]) {
     char *text = fl_text_printable(raw);
     for (char *gap = text; (gap = strpbrk(gap, "\n\t"));)
         *gap = ' ';
+    int kept = FL_SIGNATURE_SIZE - (int)sizeof "~01234567";
+    char *detail = strstr(text, FL_SIGNATURE_DETAIL);
+    if (detail && strlen(text) >= FL_SIGNATURE_SIZE &&
+        detail + strlen(FL_SIGNATURE_DETAIL) > text + kept)
+        *detail = '\0';
     size_t length = strlen(text);
     if (length < FL_SIGNATURE_SIZE) {
         memcpy(signature, text, length + 1);
     } else {
-        int kept = FL_SIGNATURE_SIZE - (int)sizeof "~01234567";
         while ((text[kept] & 0xc0) == 0x80)
             kept--;
         snprintf(signature, FL_SIGNATURE_SIZE, "%.*s~%08x", kept, text,
@@ -61,29 +47,45 @@ __attribute__((format(printf, 3, 0))) static void conclude(struct fl_findings *f
 }
 
 bool fl_findings_suppress(const struct fl_findings *findings, const char *signature) {
-    for (size_t i = 0; findings->suppress && i < findings->suppress->count; i++) {
-        if (matches(findings->suppress->items[i], signature))
-            return true;
-    }
-    return false;
+    return findings->suppress && fl_signature_matches_any(findings->suppress, signature);
+}
+
+__attribute__((format(printf, 3, 0))) static void
+decide(struct fl_findings *findings, const char *signature, const char *format, va_list arguments) {
+    if (fl_findings_any(findings))
+        return;
+    fit_signature(signature, findings->verdict.signature);
+    conclude(findings, FL_OUTCOME_FINDING, format, arguments);
 }
 
 bool fl_findings_add(struct fl_findings *findings, const char *signature, const char *format, ...) {
     char fitted[FL_SIGNATURE_SIZE] = "";
     fit_signature(signature, fitted);
     if (fl_findings_suppress(findings, fitted)) {
-        if (findings->suppressed.count < SUPPRESSED_LISTED_MAX)
+        if (findings->suppressed.count < LISTED_MAX)
             fl_names_intern(&findings->suppressed, fitted);
         return false;
     }
-    if (!fl_findings_any(findings)) {
-        memcpy(findings->verdict.signature, fitted, sizeof fitted);
-        va_list arguments;
-        va_start(arguments, format);
-        conclude(findings, FL_OUTCOME_FINDING, format, arguments);
-        va_end(arguments);
-    }
+    va_list arguments;
+    va_start(arguments, format);
+    decide(findings, signature, format, arguments);
+    va_end(arguments);
     return true;
+}
+
+void fl_findings_insist(struct fl_findings *findings, const char *signature, const char *format,
+                        ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    decide(findings, signature, format, arguments);
+    va_end(arguments);
+}
+
+void fl_findings_caught(struct fl_findings *findings, const char *signature) {
+    char fitted[FL_SIGNATURE_SIZE] = "";
+    fit_signature(signature, fitted);
+    if (findings->verdict.caught.count < LISTED_MAX)
+        fl_names_intern(&findings->verdict.caught, fitted);
 }
 
 void fl_findings_doubt(struct fl_findings *findings, const char *format, ...) {

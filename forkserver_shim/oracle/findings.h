@@ -16,7 +16,12 @@ struct fl_findings {
 /* Both texts may hold any bytes. Returns false if the signature is suppressed. */
 bool fl_findings_add(struct fl_findings *findings, const char *signature, const char *format, ...)
     FL_PRINTF(3);
+/* The same, whatever the target suppresses. */
+void fl_findings_insist(struct fl_findings *findings, const char *signature, const char *format,
+                        ...) FL_PRINTF(3);
 bool fl_findings_suppress(const struct fl_findings *findings, const char *signature);
+/* Lists an exception that is no finding. */
+void fl_findings_caught(struct fl_findings *findings, const char *signature);
 /* Gives a reason why the run must not pass. */
 void fl_findings_doubt(struct fl_findings *findings, const char *format, ...) FL_PRINTF(2);
 

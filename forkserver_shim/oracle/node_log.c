@@ -46,29 +46,16 @@ bool fl_node_log_take(struct fl_node_log *log, const struct fl_target *target, i
         size_t line = log->suspects.items[log->taken];
         if (log->times.items[line] > until)
             break;
-        log->taken++;
         *failure = (struct fl_logged_failure){.line = line, .time = log->times.items[line]};
-        bool dumped =
-            line >= log->next_line &&
-            fl_dump_read(log->lines.items + line, log->lines.count - line, &failure->dump);
-        if (dumped && !failure->dump.routine) {
-            log->next_line = line + failure->dump.line_count;
-            /* The target's patterns would only give the same failure a second name. */
-            while (log->taken < log->suspects.count &&
-                   log->suspects.items[log->taken] < log->next_line)
-                log->taken++;
-            return true;
-        }
-        struct fl_dump error;
-        if (read_error(target, log->lines.items[line], &error)) {
-            fl_buffer_free(&failure->dump.signature);
-            failure->dump = error;
-            return true;
-        }
-        if (dumped) {
+        /* The line stays, as it may also match one of the target's errors. */
+        if (line >= log->next_line &&
+            fl_dump_read(log->lines.items + line, log->lines.count - line, &failure->dump)) {
             log->next_line = line + failure->dump.line_count;
             return true;
         }
+        log->taken++;
+        if (read_error(target, log->lines.items[line], &failure->dump))
+            return true;
     }
     return false;
 }

@@ -11,7 +11,7 @@ struct fl_node_log {
     FL_VEC(int64_t) times;
     FL_VEC(size_t) suspects; /* Lines at which a failure may start. */
     size_t taken;            /* How many of those have been looked at. */
-    size_t next_line;        /* The first after the last failure that was taken. */
+    size_t next_line;        /* The first after the last dump that was taken. */
 };
 
 struct fl_logged_failure {
@@ -23,7 +23,8 @@ struct fl_logged_failure {
 /* `line` must outlive the log. Returns true if a dump or one of the target's errors may start. */
 bool fl_node_log_add(struct fl_node_log *log, const struct fl_target *target, int64_t time,
                      const char *line);
-/* Takes the next failure that started no later than `until`. Returns false if there is none. */
+/* Takes the next failure that started no later than `until`. Returns false if there is none.
+ * After a dump come those of its lines that match the target's errors. */
 bool fl_node_log_take(struct fl_node_log *log, const struct fl_target *target, int64_t until,
                       struct fl_logged_failure *failure);
 void fl_node_log_free(struct fl_node_log *log);

@@ -29,7 +29,10 @@ void fl_scene_blame(struct fl_scene *scene, int64_t time,
     }
     while (end-- > 0 && events[end].time == time) {
         if (fits(&events[end], wanted)) {
-            FL_PUSH(&scene->findings.verdict.culprits, end);
+            struct fl_run_verdict *verdict = &scene->findings.verdict;
+            if (verdict->culprits.count == 0)
+                verdict->culprit_ns = scene->ready ? time - scene->origin : 0;
+            FL_PUSH(&verdict->culprits, end);
             return;
         }
     }

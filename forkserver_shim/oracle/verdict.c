@@ -18,5 +18,7 @@ void fl_verdict_free(struct fl_run_verdict *verdict) {
     }
     free(verdict->evidence.items);
     free(verdict->culprits.items);
+    free(verdict->stack);
+    fl_names_free(&verdict->caught);
     free(verdict->message);
 }

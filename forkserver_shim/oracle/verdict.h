@@ -2,7 +2,7 @@
 #ifndef FL_ORACLE_VERDICT_H
 #define FL_ORACLE_VERDICT_H
 
-#include "proto/base/alloc.h"
+#include "proto/names.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,6 +30,12 @@ struct fl_run_verdict {
     /* The events that a finding rests on, as indexes into the timeline; the first shows the fault.
      * An operation is given by its invocation. Empty if the oracle can point at none. */
     FL_VEC(size_t) culprits;
+    int64_t culprit_ns; /* The time of the first of them, from time 0. */
+    /* Of a process whose end is the finding: its innermost frames, as "callee<caller". Else NULL.
+     */
+    char *stack;
+    struct fl_names caught; /* Signatures of the exceptions that nodes logged and survived. */
+    unsigned excused_exits; /* Ends of nodes that the target allows or suppresses. */
     FL_VEC(struct fl_evidence) evidence; /* Empty for a finding. */
 };
 

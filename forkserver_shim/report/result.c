@@ -48,6 +48,8 @@ void fl_report_text(const struct fl_run_result *result, struct fl_buffer *out) {
     fl_report_indented(out, result->verdict.message);
     fl_buffer_printf(out, "\n");
     append_list(out, "Suppressed", result->suppressed.items, result->suppressed.count);
+    append_list(out, "Exceptions that a node caught and logged", result->verdict.caught.items,
+                result->verdict.caught.count);
     append_list(out, "Calls that are not modelled, and so failed", result->unmodelled.items,
                 result->unmodelled.count);
     append_list(out, "Since this schedule was kept", result->changes.items, result->changes.count);
@@ -79,6 +81,7 @@ static void set_counts(const struct fl_run_result *result, json_t *object) {
         {"faults_applied", result->faults_applied},
         {"faults_skipped", result->faults_skipped},
         {"triggers_unfired", result->triggers_unfired},
+        {"excused_exits", result->verdict.excused_exits},
         {"features", result->features.count},
         {"states", result->states.count},
         {"edges", result->edges.count},
@@ -125,6 +128,12 @@ static void set_lists(const struct fl_run_result *result, json_t *object) {
     FL_EACH (event, &result->verdict.culprits)
         json_array_append_new(culprits, json_integer((json_int_t)*event));
     json_object_set_new(object, "culprits", culprits);
+    if (result->verdict.culprits.count > 0)
+        json_object_set_new(object, "culprit_ms", json_integer(result->verdict.culprit_ns / FL_MS));
+    if (result->verdict.stack)
+        json_object_set_new(object, "stack", json_string(result->verdict.stack));
+    json_object_set_new(object, "caught",
+                        text_array(result->verdict.caught.items, result->verdict.caught.count));
     json_t *evidence = json_array();
     FL_EACH (each, &result->verdict.evidence)
         json_array_append_new(evidence, json_pack("{ss sb ss}", "claim", each->claim, "tested",

@@ -61,6 +61,10 @@ struct fl_sim_exit {
     /* For signals that would dump core: the stack, innermost first. */
     const struct fl_sim_frame *frames;
     size_t frame_count;
+    /* For an exit with a status, and otherwise NULL: returns this report with the stack of the
+     * thread that exited. That takes milliseconds, so it is only done for those who ask. */
+    struct fl_sim_exit (*with_stack)(const struct fl_sim_exit *exit);
+    void *stack_source; /* Private. */
 };
 
 struct fl_sim_observer {

@@ -223,14 +223,41 @@ static int read_checker(struct fl_target *target, const struct fl_yaml *map, str
                            checker, err);
 }
 
-static int read_suppress(struct fl_target *target, const struct fl_yaml *value,
-                         struct fl_error *err) {
+static int read_signatures(const struct fl_yaml *value, struct fl_names *patterns,
+                           struct fl_error *err) {
     struct fl_yaml_list list = fl_yaml_list(value);
     FL_EACH (item, &list) {
         const char *signature = "";
         if (fl_yaml_text(item, &signature, err) != 0)
             return -1;
-        fl_names_add(&target->oracles.suppress, signature);
+        fl_names_add(patterns, signature);
+    }
+    return 0;
+}
+
+static int read_suppress(struct fl_target *target, const struct fl_yaml *value,
+                         struct fl_error *err) {
+    return read_signatures(value, &target->oracles.suppress, err);
+}
+
+/* A pattern that can never match would leave its exceptions unreported without a word. */
+static int read_exceptions(struct fl_target *target, const struct fl_yaml *value,
+                           struct fl_error *err) {
+    static const char *const kinds[] = {"python:", "java:", "go-panic:"};
+    if (read_signatures(value, &target->oracles.exceptions, err) != 0)
+        return -1;
+    FL_EACH (pattern, &target->oracles.exceptions) {
+        size_t fixed = strcspn(*pattern, "*");
+        bool fits = false;
+        for (size_t i = 0; i < FL_COUNT(kinds); i++) {
+            size_t length = strlen(kinds[i]);
+            fits |= strncmp(*pattern, kinds[i],
+                            (*pattern)[fixed] ? FL_MIN(fixed, length) : length) == 0;
+        }
+        if (!fits) {
+            fl_yaml_fail(value, err, "'%s' matches the signature of no exception", *pattern);
+            return fl_error_hint(err, "write it as a run lists it, or like 'python:KeyError:*'");
+        }
     }
     return 0;
 }
@@ -246,13 +273,10 @@ int fl_oracles_section_read(struct fl_target *target, struct fl_error *err) {
         const char *key;
         int (*read)(struct fl_target *, const struct fl_yaml *, struct fl_error *);
     } parts[] = {
-        {"boot_within", read_boot_within},
-        {"history", read_history},
-        {"recovery", read_recovery},
-        {"errors", read_errors},
-        {"allowed_exits", read_allowed_exits},
-        {"invariants", read_invariants},
-        {"checker", read_checker},
+        {"boot_within", read_boot_within}, {"history", read_history},
+        {"recovery", read_recovery},       {"errors", read_errors},
+        {"exceptions", read_exceptions},   {"allowed_exits", read_allowed_exits},
+        {"invariants", read_invariants},   {"checker", read_checker},
         {"suppress", read_suppress},
     };
     const char *keys[FL_COUNT(parts) + 1] = {0};
@@ -281,5 +305,6 @@ void fl_oracles_section_free(struct fl_target *target) {
     free(section->errors.items);
     free(section->allowed_exits.items);
     free(section->invariants.items);
+    fl_names_free(&section->exceptions);
     fl_names_free(&section->suppress);
 }

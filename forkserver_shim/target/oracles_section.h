@@ -61,6 +61,7 @@ struct fl_oracles_section {
     bool check_recovery;
     int64_t settle_ns, recover_within_ns;
     FL_VEC(struct fl_error_pattern) errors;
+    struct fl_names exceptions; /* Patterns of those that are findings even if they are caught. */
     FL_VEC(struct fl_allowed_exit) allowed_exits;
     FL_VEC(struct fl_invariant) invariants;
     const struct fl_command_line *checker; /* NULL if there is none. */

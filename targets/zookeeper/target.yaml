@@ -59,6 +59,15 @@ faults:
 
 oracles:
   history: {consistency: {read: "${reads}"}}
+  # Its threads catch and log everything. No fault should make them throw one of these.
+  exceptions:
+    - java:NullPointerException:*
+    - java:*IndexOutOfBoundsException:*
+    - java:IllegalStateException:*
+    - java:ClassCastException:*
+    - java:ConcurrentModificationException:*
+    - java:NoSuchElementException:*
+    - java:AssertionError:*
 
 # A server writes one packet or several at a time, and a write goes by its first.
 messages:

@@ -146,21 +146,108 @@ Test(oracle_crash, a_failure_is_judged_by_the_faults_before_it_although_the_node
     TEST_PASS(TEST_OUTCOME(target, test_write("slow.txt", slow), "--set", script));
 }
 
-Test(oracle_crash, a_traceback_counts_although_the_node_lives_on) {
-    TEST_FINDING(TEST_OUTCOME(test_script_target(test_format(PYTHON_BUG, "KeyError"), "")),
-                 "python:KeyError:<string>:apply");
+static void expect_twins(const char *bug, const char *at_restart, const char *at_write) {
+    const char *restart = test_write("restart.txt", "1s kill n1\n1100ms restart\n");
+    TEST_FINDING(TEST_OUTCOME(test_store_target(bug, ""), restart), at_restart);
+    TEST_FINDING(TEST_OUTCOME(test_store_target(bug, ""), disk_error()), at_write);
 }
 
-Test(oracle_crash, a_traceback_counts_in_a_log_file) {
-    const char *script = test_format(PYTHON_BUG "2>>server.log", "KeyError");
-    TEST_FINDING(TEST_OUTCOME(test_script_target(script, "events: {log_files: '*.log'}")),
-                 "python:KeyError:<string>:apply");
+Test(oracle_crash, bugs_that_end_alike_differ_in_their_details) {
+    expect_twins("twins-abort", "crash:SIGABRT:stop_now<fatal @ reopen_log",
+                 "crash:SIGABRT:stop_now<fatal @ undo_write");
+    expect_twins("twins-say", "crash:SIGABRT:stop_now<fatal @ reopen_log @ fatal the log is short",
+                 "crash:SIGABRT:stop_now<fatal @ undo_write @ fatal cannot undo");
+    expect_twins("twins-codes", "exit:1:fatal error @ E1001", "exit:1:fatal error @ E2002");
+    expect_twins("twins-quiet", "exit:1 @ stop_now<reopen_log", "exit:1 @ stop_now<undo_write");
+}
+
+Test(oracle_crash, a_script_that_exits_is_named_by_its_last_line_and_not_by_its_interpreter) {
+    TEST_FINDING(TEST_OUTCOME(test_script_target("sleep 2; echo no quorum in term 7; exit 1", "")),
+                 "exit:1 @ no quorum in term");
+    TEST_FINDING(TEST_OUTCOME(test_script_target("echo serving; sleep 2; exit 1", "")), "exit:1");
+}
+
+Test(oracle_crash, a_pattern_without_details_suppresses_both_bugs_and_one_with_them_only_one) {
+    const char *both = "oracles: {suppress: 'exit:1:fatal error'}";
+    const char *one = "oracles: {suppress: 'exit:1:fatal error @ E2002'}";
+    TEST_CONTAINS(
+        test_outcome_key(TEST_OUTCOME(test_store_target("twins-codes", both), disk_error()),
+                         "suppressed"),
+        "E2002\",\"exit:1:fatal error @ E1001");
+    TEST_FINDING(TEST_OUTCOME(test_store_target("twins-codes", one), disk_error()),
+                 "exit:1:fatal error @ E1001");
+}
+
+#define KEY_ERROR "python:KeyError:<string>:apply"
+#define UNCAUGHT "sleep 2; /usr/bin/python3 -ISc 'def apply(): raise KeyError(1)\napply()'"
+
+static struct test_outcome expect_caught(const char *script, const char *more) {
+    struct test_outcome outcome = TEST_OUTCOME(test_script_target(script, more));
+    cr_expect_str_eq(test_outcome_key(outcome, "caught"), "[\"" KEY_ERROR "\"]");
+    return outcome;
+}
+
+Test(oracle_crash, a_caught_exception_is_a_caveat_unless_the_target_declares_it) {
+    const char *script = test_format(PYTHON_BUG "; /bin/false", "KeyError");
+    cr_expect_str_eq(expect_caught(script, "oracles: {exceptions: 'python:Type*'}").signature, "");
+    TEST_CONTAINS(TEST_FAULTLINE("run", test_script_target(script, "")).out,
+                  "caught and logged:\n  " KEY_ERROR);
+    TEST_FINDING(TEST_OUTCOME(test_script_target(script, "oracles: {exceptions: 'python:Key*'}")),
+                 KEY_ERROR);
+    TEST_FINDING(expect_caught(script, "oracles: {errors: {key: ^KeyError}}"), "log:key");
+    const char *typo = test_script_target(script, "oracles: {exceptions: 'KeyError*'}");
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("run", typo), 2).err, "signature of no exception");
+}
+
+Test(oracle_crash, a_caught_exception_neither_names_nor_hides_a_crash_that_follows) {
+    const char *script = test_format(PYTHON_BUG "; kill -SEGV $$", "KeyError");
+    TEST_CONTAINS(expect_caught(script, "oracles: {suppress: 'python:KeyError:*'}").signature,
+                  "crash:SIGSEGV");
+}
+
+Test(oracle_crash, an_exception_counts_if_it_ends_a_thread_or_a_process) {
+    const char *thread = "sleep 2; /usr/bin/python3 -ISc 'import threading\n"
+                         "def apply(): raise KeyError(1)\nthreading.Thread(target=apply).start()'";
+    TEST_FINDING(TEST_OUTCOME(test_script_target(thread, "")), KEY_ERROR);
+    TEST_FINDING(TEST_OUTCOME(test_script_target(UNCAUGHT "; true", "")), KEY_ERROR);
+    const char *handled = test_format(PYTHON_BUG "; sleep 0.2; echo bye; exit 2", "KeyError");
+    TEST_FINDING(TEST_OUTCOME(test_script_target(handled, "")), KEY_ERROR);
+}
+
+Test(oracle_crash, an_exception_counts_if_it_ends_a_server_that_was_told_to_stop) {
+    const char *script = "exec /usr/bin/python3 -ISc 'import signal, time\n"
+                         "def apply(*_): raise KeyError(1)\n"
+                         "signal.signal(signal.SIGTERM, apply); time.sleep(99)'";
+    TEST_FINDING(
+        TEST_OUTCOME(test_script_target(script, ""), test_write("stop.txt", "2s stop n1\n")),
+        KEY_ERROR);
+}
+
+static struct test_outcome uncaught_under(const char *suppress) {
+    return TEST_OUTCOME(
+        test_script_target(UNCAUGHT "; exit 1", test_format("oracles: {suppress: %s}", suppress)));
+}
+
+Test(oracle_crash, only_a_pattern_that_means_it_suppresses_an_exception_that_ends_the_server) {
+    TEST_FINDING(uncaught_under("'python:*'"), KEY_ERROR);
+    TEST_FINDING(uncaught_under("'python:*Error:<string>:*'"), KEY_ERROR);
+    const char *const *meant =
+        TEST_LIST("'" KEY_ERROR "'", "'python:KeyError:*'", "'*:apply'", "['python:*', 'exit:*']");
+    for (; *meant; meant++) {
+        struct test_outcome outcome = uncaught_under(*meant);
+        cr_expect_str_eq(outcome.signature, "", "%s", *meant);
+        cr_expect_str_eq(test_outcome_key(outcome, "suppressed"), "[\"" KEY_ERROR "\"]");
+    }
+}
+
+Test(oracle_crash, a_traceback_is_seen_in_a_log_file) {
+    expect_caught(test_format(PYTHON_BUG "2>>server.log", "KeyError"),
+                  "events: {log_files: '*.log'}");
 }
 
 Test(oracle_crash, a_lost_connection_counts_only_if_it_ends_the_node) {
     const char *logged = test_format(PYTHON_BUG, "ConnectionResetError");
-    TEST_CONTAINS(TEST_INCONCLUSIVE(TEST_OUTCOME(test_script_target(logged, ""))).message,
-                  "No node crashed");
+    TEST_INCONCLUSIVE(TEST_OUTCOME(test_script_target(logged, "")));
     TEST_FINDING(TEST_OUTCOME(test_script_target(test_format("%s; exit 1", logged), "")),
                  "python:ConnectionResetError:<string>:apply");
 }

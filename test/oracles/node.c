@@ -46,6 +46,33 @@ __attribute__((noinline)) static void rotate(void) {
     *nowhere = 2;
 }
 
+/* Two bugs that end in the same way: one at a restart, and one at a write that fails. */
+__attribute__((noinline)) static void stop_now(const char *why, int code) {
+    if (has("twins-say"))
+        fprintf(stderr, "fatal: %s\n", why);
+    if (has("twins-codes"))
+        fprintf(stderr, "fatal error E%d\n", code);
+    if (has("twins-abort") || has("twins-say"))
+        abort();
+    if (strncmp(bug, "twins-", strlen("twins-")) == 0)
+        exit(1);
+}
+
+__attribute__((noinline)) static void fatal(const char *why, int code) {
+    stop_now(why, code);
+    writes = 0;
+}
+
+__attribute__((noinline)) static void reopen_log(void) {
+    fatal("the log is short", 1001);
+    restarted = true;
+}
+
+__attribute__((noinline)) static void undo_write(void) {
+    fatal("cannot undo", 2002);
+    restarted = false;
+}
+
 static void survive(int number) {
     siglongjmp(rescue, number);
 }
@@ -85,6 +112,8 @@ static void write_value(const char *key, const char *value) {
     if (dprintf(log_file, "%s %s\n", key, value) < 0 || fsync(log_file) != 0) {
         if (has("segv-on-error"))
             compact();
+        if (strncmp(bug, "twins-", strlen("twins-")) == 0)
+            undo_write();
         fprintf(stderr, "cannot write the log: %s\n", strerror(errno));
         exit(1);
     }
@@ -116,6 +145,8 @@ static void load(void) {
     restarted = old != NULL;
     if (restarted)
         FAULTLINE_REACHABLE("an old log is loaded");
+    if (restarted)
+        reopen_log();
     while (old && !has("forget") && fscanf(old, "%31s %31s", key, value) == 2)
         snprintf(value_of(key), WORD, "%s", value);
     if (old)

@@ -8,7 +8,7 @@
 
 static const struct sample {
     const char *signature; /* NULL if the text is no dump. */
-    bool routine;
+    bool may_be_caught;
     const char *text;
 } samples[] = {
     {"assert:apply:p[0] > 1", false, "kv: kv.c:4: apply: Assertion `p[0] > 1' failed."},
@@ -54,7 +54,7 @@ static const struct sample {
      "\tlog/log.go:395 +0x67\n"
      "example.org/db/raft.(*raftLog).commitTo(0xc0000)\n"
      "\t/src/raft/log.go:7 +0x6e"},
-    {"go-panic:main.(*store).get:invalid memory address or nil pointer", false,
+    {"go-panic:main.(*store).get:invalid memory address or nil pointer", true,
      "2024/01/01 00:00:03 http: panic serving 10.0.0.4:55714: runtime error: invalid memory "
      "address "
      "or nil pointer dereference\n"
@@ -73,7 +73,7 @@ static const struct sample {
      "thread 'main' panicked at 'assertion failed: `(left == right)`\n"
      "  left: `1`,\n"
      " right: `2`', /build/db/src/log.rs:17:5"},
-    {"python:JSONDecodeError:p.py:load", false,
+    {"python:JSONDecodeError:p.py:load", true,
      "Traceback (most recent call last):\n"
      "  File \"/srv/p.py\", line 4, in load\n"
      "    json.loads(\"x\")\n"
@@ -81,7 +81,7 @@ static const struct sample {
      "  File \"/usr/lib/python3.11/json/__init__.py\", line 346, in loads\n"
      "    return _default_decoder.decode(s)\n"
      "json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)"},
-    {"python:KeyError:p.py:retry", false,
+    {"python:KeyError:p.py:retry", true,
      "Traceback (most recent call last):\n"
      "  File \"/srv/p.py\", line 4, in send\n"
      "ConnectionResetError: [Errno 104] Connection reset by peer\n"
@@ -105,12 +105,29 @@ static const struct sample {
      "\tat java.base/java.util.ImmutableCollections$List12.get(ImmutableCollections.java:585)\n"
      "\tat org.example.Store.put(Store.java:1)\n"
      "\tat java.base/java.lang.Thread.run(Thread.java:840)"},
-    {"java:NullPointerException:Store.put", false,
+    {"java:NullPointerException:Store.put", true,
      "java.lang.NullPointerException\n\tat org.example.Store.put(Store.java:1)"},
     {"java:ConnectException:Peer.dial", true,
      "java.net.ConnectException: Connection refused\n"
      "\tat java.base/sun.nio.ch.Net.pollConnect(Native Method)\n"
      "\tat org.example.Peer.dial(Peer.java:8)"},
+    {"python:KeyError:p.py:work", false,
+     "Process Process-1:\n"
+     "Traceback (most recent call last):\n"
+     "  File \"/srv/p.py\", line 4, in work\n"
+     "KeyError: 'n2'"},
+    {"python:RuntimeError:p.py:fatal @ load @ E1001", true,
+     "Traceback (most recent call last):\n"
+     "  File \"/srv/p.py\", line 9, in load\n"
+     "  File \"/srv/p.py\", line 6, in require\n"
+     "  File \"/srv/p.py\", line 4, in fatal\n"
+     "RuntimeError: E1001"},
+    {"java:IllegalStateException:Preconditions.checkState @ Log.append", true,
+     "java.lang.IllegalStateException\n"
+     "\tat org.example.Preconditions.checkState(Preconditions.java:1)\n"
+     "\tat org.example.Log.append(Log.java:7)\n"
+     "\tat org.example.Store.put(Store.java:1)"},
+    {NULL, false, "Process started:\nnext line"},
     {NULL, false, "panic: is a word that this line only starts with\nnext line"},
     {NULL, false, "SIGTERM received, shutting down\nbye"},
     {NULL, false, "INFO java.home=/usr/lib/jvm\nINFO java.version=17"},
@@ -139,7 +156,7 @@ Test(oracle_dump, names_each_dump_and_nothing_else) {
         if (found && samples[i].signature) {
             cr_expect(fl_dump_may_start(lines.items[0]));
             cr_expect_str_eq(dump.signature.data, samples[i].signature);
-            cr_expect_eq(dump.routine, samples[i].routine, "%s", samples[i].text);
+            cr_expect_eq(dump.may_be_caught, samples[i].may_be_caught, "%s", samples[i].text);
             cr_expect_eq(dump.line_count, lines.count, "%s", samples[i].text);
             fl_buffer_free(&dump.signature);
         }

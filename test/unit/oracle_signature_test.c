@@ -1,5 +1,6 @@
 #include "oracle/findings.h"
 #include "oracle/signature.h"
+#include "oracle/stack.h"
 #include "test/support/scratch.h"
 
 #include <criterion/criterion.h>
@@ -44,6 +45,70 @@ Test(oracle_signature, a_failed_check_in_cpp_is_named_by_its_place) {
                            OWN("_ZN6google15LogMessageFatalD1Ev"),
                            OWN("_ZN4raft3Log8truncateEl.cold"), OWN("_ZN4raft4Node4stepEv")),
                      ":raft::Log::truncate<raft::Node::step");
+}
+
+#define THIRD(...)                                    \
+    third((const struct fl_sim_frame[]){__VA_ARGS__}, \
+          FL_COUNT(((const struct fl_sim_frame[]){__VA_ARGS__})))
+
+static const char *third(const struct fl_sim_frame *frames, size_t count) {
+    struct fl_buffer signature = {0};
+    fl_signature_third_frame(&signature, frames, count);
+    return test_own(fl_buffer_take(&signature));
+}
+
+Test(oracle_signature, a_third_frame_counts_only_behind_what_may_be_helpers) {
+    cr_expect_str_eq(THIRD(OWN("decode"), OWN("roll_back"), OWN("step")), "");
+    cr_expect_str_eq(THIRD(LIBC("strlen"), OWN("send"), OWN("reply"), OWN("on_write")),
+                     " @ on_write");
+    cr_expect_str_eq(THIRD(OWN("trap"), OWN("log_fatal"), OWN("diePlease"), OWN("step")),
+                     " @ step");
+    cr_expect_str_eq(
+        THIRD(LIBC("abort"), OWN("stop"), OWN("work"), LIBC("__libc_start_main"), OWN("_start")),
+        "");
+}
+
+Test(oracle_signature, codes_are_told_from_dates_nodes_and_positions) {
+    static const char *const rows[][2] = {
+        {"fatal error E1001", " @ E1001"},
+        {"n2: cannot write entry 17: errno=28", " @ 28"},
+        {"ORA-600 at term 4, error: -5", " @ ORA-600 -5"},
+        {"failed (code 0x8004)", " @ 0x8004"},
+        {"E0131 00:00:03.120 17 server.cpp:12] cannot start", ""},
+        {"2024-01-01T00:00:03Z ERROR 4711 cannot reach N1", ""},
+        {"error: 10.0.0.2:9000 is gone; error 3s ago", ""},
+    };
+    for (size_t i = 0; i < FL_COUNT(rows); i++) {
+        struct fl_buffer codes = {0};
+        fl_signature_codes(&codes, rows[i][0]);
+        cr_expect_str_eq(test_own(fl_buffer_take(&codes)), rows[i][1]);
+    }
+}
+
+Test(oracle_signature, a_stored_one_covers_its_details_and_nothing_longer) {
+    cr_expect(fl_signature_covers("exit:1", "exit:1"));
+    cr_expect(fl_signature_covers("exit:1", "exit:1 @ load @ E1"));
+    cr_expect(fl_signature_covers("exit:1 @ load", "exit:1 @ load @ E1"));
+    cr_expect_not(fl_signature_covers("exit:1", "exit:12"));
+    cr_expect_not(fl_signature_covers("exit:1", "exit:1:cannot load"));
+    cr_expect_not(fl_signature_covers("exit:1 @ load", "exit:1"));
+    cr_expect_not(fl_signature_covers("exit:1", ""));
+    cr_expect(fl_signature_matches("crash:*<fatal", "crash:SIGABRT:stop<fatal @ load"));
+    cr_expect(fl_signature_matches("crash:* @ load", "crash:SIGABRT:stop<fatal @ load @ E1"));
+    cr_expect_not(fl_signature_matches("crash:* @ load", "crash:SIGABRT:stop<fatal @ loader"));
+}
+
+Test(oracle_findings, a_long_signature_is_covered_by_what_it_is_without_details) {
+    for (int length = 170; length < 210; length++) {
+        struct fl_findings plain = {0}, detailed = {0};
+        const char *text = test_format("%0*d", length, 0);
+        fl_findings_add(&plain, text, ".");
+        fl_findings_add(&detailed, test_format("%s @ a detail of some length", text), ".");
+        cr_expect(fl_signature_covers(plain.verdict.signature, detailed.verdict.signature), "%d",
+                  length);
+        fl_findings_free(&plain);
+        fl_findings_free(&detailed);
+    }
 }
 
 Test(oracle_signature, words_leave_out_what_varies) {

@@ -19,6 +19,7 @@ static const struct format {
     {" panicked at ", false, "a Rust panic", fl_dump_rust_panic},
     {"Exception in thread \"", true, "an uncaught Java exception", fl_dump_java_thread},
     {"Exception in thread ", true, "a Python traceback", fl_dump_python_thread},
+    {"Process ", true, "a Python traceback", fl_dump_python_process},
     {"Traceback (most recent call last):", false, "a Python traceback", fl_dump_python},
     {"java.", true, "a Java stack trace", fl_dump_java},
     {" java.", false, "a Java stack trace", fl_dump_java},

@@ -12,10 +12,11 @@ enum { FL_DUMP_LINES_MAX = 1200 }; /* Python allows 1,000 frames, and folds repe
 struct fl_dump {
     const char *what; /* Such as "a Go panic". */
     struct fl_buffer signature;
-    size_t line_count; /* At least 1. */
-    /* A caught exception of a kind that faults cause in a correct program, such as a refused
-     * connection. It is no finding unless the process ends. */
-    bool routine;
+    size_t line_count;  /* At least 1. */
+    bool is_exception;  /* Of a kind that a program can catch. */
+    bool may_be_caught; /* Nothing in its text says that it ended a thread. */
+    bool routine; /* Faults cause its like in a correct program, as they do a refused connection. */
+    bool in_helper; /* Its function only gives up, so the caller of that would tell more. */
 };
 
 /* Cheap enough for every line of a log. */

@@ -52,13 +52,25 @@ static bool is_routine_in_python(const char *exception, const char *type) {
     return fl_starts_with_any(type, types) || strncmp(exception, "socket.", 7) == 0;
 }
 
+static const char *python_function(const char *frame) {
+    const char *function = strstr(frame, ", in ");
+    return function ? function + 5 : "";
+}
+
+static bool gives_up_in_python(const char *frame) {
+    return fl_function_gives_up(python_function(frame), strlen(python_function(frame)));
+}
+
 static bool read_traceback(const struct fl_dump_text *text, size_t at, struct fl_dump *dump) {
-    const char *frame = NULL;
+    const char *frame = NULL, *caller = NULL;
     for (at++; at < text->count && text->lines[at][0] == ' '; at++) {
         const char *line = text->lines[at];
-        if (strncmp(line, "  File \"", 8) == 0 &&
-            (!frame || is_python_library(frame) || !is_python_library(line)))
-            frame = line;
+        if (strncmp(line, "  File \"", 8) != 0 ||
+            (frame && !is_python_library(frame) && is_python_library(line)))
+            continue;
+        if (frame && !gives_up_in_python(frame))
+            caller = frame;
+        frame = line;
     }
     if (!frame || at == text->count)
         return false;
@@ -69,8 +81,14 @@ static bool read_traceback(const struct fl_dump_text *text, size_t at, struct fl
     const char *type = last_part(text->lines[at], &length);
     fl_buffer_printf(&dump->signature, "python:%.*s", length, type);
     append_python_frame(&dump->signature, frame);
-    dump->line_count = at + 1;
     dump->routine = is_routine_in_python(text->lines[at], type);
+    if (caller && gives_up_in_python(frame))
+        fl_buffer_printf(&dump->signature, FL_SIGNATURE_DETAIL "%s", python_function(caller));
+    /* Which error a lost connection gives is a matter of timing. */
+    if (!dump->routine)
+        fl_signature_codes(&dump->signature, type + length);
+    dump->line_count = at + 1;
+    dump->is_exception = dump->may_be_caught = true;
     return true;
 }
 
@@ -82,7 +100,16 @@ bool fl_dump_python(const struct fl_dump_text *text, struct fl_dump *dump) {
 bool fl_dump_python_thread(const struct fl_dump_text *text, struct fl_dump *dump) {
     if (text->count < 2 || !strstr(text->lines[1], TRACEBACK) || !read_traceback(text, 1, dump))
         return false;
-    dump->routine = false;
+    dump->may_be_caught = false;
+    return true;
+}
+
+/* "Process NAME:", from multiprocessing. A worker may well lose its parent, or be interrupted. */
+bool fl_dump_python_process(const struct fl_dump_text *text, struct fl_dump *dump) {
+    const char *colon = strchr(text->after, ':');
+    if (!colon || colon[1] || strchr(text->after, ' ') || !fl_dump_python_thread(text, dump))
+        return false;
+    dump->may_be_caught = dump->routine;
     return true;
 }
 
@@ -100,7 +127,11 @@ static void append_java_frame(struct fl_buffer *signature, const char *frame) {
     const char *end = strchr(frame, '('), *start = end;
     for (int dots = 0; start > frame && (start[-1] != '.' || ++dots < 2);)
         start--;
-    fl_buffer_printf(signature, ":%.*s", (int)(end - start), start);
+    fl_buffer_printf(signature, "%.*s", (int)(end - start), start);
+}
+
+static bool gives_up_in_java(const char *frame) {
+    return fl_function_gives_up(frame, strcspn(frame, "("));
 }
 
 static bool read_stack_trace(const struct fl_dump_text *text, const char *exception,
@@ -111,11 +142,13 @@ static bool read_stack_trace(const struct fl_dump_text *text, const char *except
     size_t at = 1;
     while (at < text->count && at < MESSAGE_LINES_MAX && !java_frame(text->lines[at]))
         at++;
-    const char *culprit = NULL;
+    const char *culprit = NULL, *caller = NULL;
     for (const char *frame; at < text->count && (frame = java_frame(text->lines[at])); at++) {
         if (!culprit ||
             (fl_starts_with_any(culprit, library) && !fl_starts_with_any(frame, library)))
             culprit = frame;
+        else if (!caller && !fl_starts_with_any(frame, library) && !gives_up_in_java(frame))
+            caller = frame;
     }
     if (!culprit)
         return false;
@@ -123,9 +156,15 @@ static bool read_stack_trace(const struct fl_dump_text *text, const char *except
         at++;
     int length;
     const char *type = last_part(exception, &length);
-    fl_buffer_printf(&dump->signature, "java:%.*s", length, type);
+    fl_buffer_printf(&dump->signature, "java:%.*s:", length, type);
     append_java_frame(&dump->signature, culprit);
+    if (caller && gives_up_in_java(culprit)) {
+        fl_buffer_printf(&dump->signature, FL_SIGNATURE_DETAIL);
+        append_java_frame(&dump->signature, caller);
+    }
+    fl_signature_codes(&dump->signature, type + length);
     dump->line_count = at;
+    dump->is_exception = true;
     return true;
 }
 
@@ -145,6 +184,7 @@ bool fl_dump_java(const struct fl_dump_text *text, struct fl_dump *dump) {
     if (java_frame(text->lines[0]) || text->count < 2 || !java_frame(text->lines[1]) ||
         !read_stack_trace(text, text->after, dump))
         return false;
+    dump->may_be_caught = true;
     dump->routine =
         !fl_starts_with_any(text->after, mistakes) || fl_starts_with_any(text->after, benign);
     return true;

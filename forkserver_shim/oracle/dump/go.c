@@ -53,7 +53,9 @@ bool fl_dump_go_panic(const struct fl_dump_text *text, struct fl_dump *dump) {
     if (stack == 0)
         return false;
     const char *message = text->after, *address_end = strstr(message, ": ");
-    if (strstr(text->lines[0], ": panic serving ") && address_end)
+    dump->is_exception = true;
+    dump->may_be_caught = dump->routine = strstr(text->lines[0], ": panic serving ") != NULL;
+    if (dump->may_be_caught && address_end)
         message = address_end + 2;
     if (strncmp(message, "runtime error: ", 15) == 0)
         message += 15;
@@ -62,6 +64,7 @@ bool fl_dump_go_panic(const struct fl_dump_text *text, struct fl_dump *dump) {
     fl_buffer_printf(&dump->signature, ":");
     /* Values follow these marks. */
     fl_signature_words(&dump->signature, message, strcspn(message, ":=[({\"'"), MESSAGE_WORDS_MAX);
+    fl_signature_codes(&dump->signature, message);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* native.c: the dumps of C, C++ and Rust programs. */
 #include "oracle/dump/readers.h"
 #include "oracle/signature.h"
+#include "oracle/stack.h"
 #include "proto/names.h"
 
 #include <ctype.h>
@@ -22,6 +23,7 @@ bool fl_dump_glibc_assertion(const struct fl_dump_text *text, struct fl_dump *du
         start--;
     fl_buffer_printf(&dump->signature, "assert:%.*s:%.*s", (int)(end - start), start,
                      (int)(condition_end - text->after), text->after);
+    dump->in_helper = fl_function_gives_up(start, (size_t)(end - start));
     return true;
 }
 
@@ -34,6 +36,7 @@ bool fl_dump_musl_assertion(const struct fl_dump_text *text, struct fl_dump *dum
     function += 2;
     fl_buffer_printf(&dump->signature, "assert:%.*s:%.*s", (int)strcspn(function, ":"), function,
                      (int)(place - 1 - text->after), text->after);
+    dump->in_helper = fl_function_gives_up(function, strcspn(function, ":"));
     return true;
 }
 

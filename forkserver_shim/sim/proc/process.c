@@ -207,13 +207,37 @@ static void show_failure(const struct fl_process *process, struct fl_ending endi
                                                  ending.culprit ? ending.culprit : sim->thread});
 }
 
+/* The memory and registers of a process that is exiting, kept while the observer hears of it. */
+struct remains {
+    struct fl_cpu cpu;
+    struct fl_space *space;
+    struct fl_backtrace *trace;
+};
+
+static struct fl_sim_exit with_stack(const struct fl_sim_exit *exit) {
+    struct remains *remains = exit->stack_source;
+    if (!remains->trace->session)
+        fl_backtrace_take(remains->trace, remains->space->tracee, &remains->cpu);
+    struct fl_sim_exit report = *exit;
+    report.frames = remains->trace->frames;
+    report.frame_count = remains->trace->count;
+    return report;
+}
+
 void fl_process_end(struct fl_process *process, struct fl_ending ending) {
     if (process->ended)
         return;
     show_failure(process, ending);
     struct fl_backtrace trace = {0};
-    if (ending.culprit)
+    struct remains remains = {.trace = &trace};
+    const struct fl_thread *running = process->machine->sim->thread;
+    if (ending.culprit) {
         fl_backtrace_take(&trace, process->space->tracee, &ending.culprit->cpu);
+    } else if (ending.signal == 0 && running && running->process == process) {
+        remains.cpu.regs = running->cpu.regs;
+        remains.space = process->space;
+        remains.space->users++;
+    }
     release(process);
 
     const struct fl_sim_observer *observer = &process->machine->sim->options.observer;
@@ -228,10 +252,13 @@ void fl_process_end(struct fl_process *process, struct fl_ending ending) {
         .injected = ending.injected,
         .frames = trace.frames,
         .frame_count = trace.count,
+        .with_stack = remains.space ? with_stack : NULL,
+        .stack_source = &remains,
     };
     if (observer->exited)
         observer->exited(observer->context, &report);
     fl_backtrace_free(&trace);
+    fl_space_drop(remains.space);
 
     orphan_children(process, ending.injected);
     fl_process_announce(process, ending.signal != 0 ? ending.signal : W_EXITCODE(ending.code, 0));
