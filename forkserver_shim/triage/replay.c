@@ -3,8 +3,10 @@
 #include "history/json.h"
 #include "report/result.h"
 #include "run/child.h"
+#include "sim/sim.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct errand {
@@ -53,6 +55,8 @@ static int take_facts(json_t *facts, struct fl_replay *replay, struct fl_error *
                        : FL_OUTCOME_INCONCLUSIVE,
         .signature = text_of(facts, "signature"),
         .message = text_of(facts, "message"),
+        .stack = text_of(facts, "stack"),
+        .culprit_ms = json_object_get(facts, "culprit_ms") ? number_of(facts, "culprit_ms") : -1,
         .virtual_ms = number_of(facts, "virtual_ms"),
         .wall_ms = number_of(facts, "wall_ms"),
         .operations = number_of(facts, "ops_ok") + number_of(facts, "ops_failed") +
@@ -71,6 +75,25 @@ int fl_replay_run(struct fl_runner *runner, const struct fl_schedule *schedule,
     fl_runner_after_child(runner, facts != NULL);
     fl_buffer_free(&output);
     return status == 0 ? take_facts(facts, replay, err) : -1;
+}
+
+int fl_replay_draft(struct fl_runner *runner, const struct fl_draft *draft,
+                    struct fl_replay *replay, struct fl_error *err) {
+    struct fl_schedule schedule = {0};
+    fl_draft_finish(draft, &schedule);
+    int status = fl_replay_run(runner, &schedule, replay, err);
+    fl_schedule_free(&schedule);
+    return status;
+}
+
+void fl_replay_stamp(const struct fl_replay *replay, struct fl_schedule *schedule) {
+    const json_t *origin = json_object_get(replay->facts, "origin");
+    free(schedule->signature);
+    schedule->signature = fl_strdup(replay->signature);
+    schedule->revision = FL_SIM_REVISION;
+    fl_names_free(&schedule->origin);
+    for (size_t i = 0; i < json_array_size(origin); i++)
+        fl_names_add(&schedule->origin, json_string_value(json_array_get(origin, i)));
 }
 
 void fl_replay_free(struct fl_replay *replay) {

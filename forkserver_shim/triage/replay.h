@@ -3,6 +3,7 @@
 #define FL_TRIAGE_REPLAY_H
 
 #include "run/run.h"
+#include "triage/draft.h"
 
 #include <jansson.h>
 
@@ -11,6 +12,8 @@ struct fl_replay {
     enum fl_outcome outcome;
     const char *signature; /* "" without a finding. */
     const char *message;
+    const char *stack;  /* "" unless the finding is the end of a process that had one. */
+    int64_t culprit_ms; /* -1 without a culprit. */
     int64_t virtual_ms, wall_ms, operations, unfired;
 };
 
@@ -18,6 +21,11 @@ struct fl_replay {
  */
 int fl_replay_run(struct fl_runner *runner, const struct fl_schedule *schedule,
                   struct fl_replay *replay, struct fl_error *err);
+int fl_replay_draft(struct fl_runner *runner, const struct fl_draft *draft,
+                    struct fl_replay *replay, struct fl_error *err);
+/* Gives the schedule of a run that failed what a kept one has: the signature, the revision and the
+ * origin of that run. */
+void fl_replay_stamp(const struct fl_replay *replay, struct fl_schedule *schedule);
 void fl_replay_free(struct fl_replay *replay);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS_MAX = 4, MS = 1000, REQUEST_SLOTS_MAX = 64 };
+enum { ROUNDS_MAX = 4, MS = 1000, REQUEST_SLOTS_MAX = 64, SAME_MOMENT_MS = 250 };
 
 /* Round lengths of time, from the roundest. */
 static const int64_t units_us[] = {10000000, 1000000, 500000, 100000, 10000, 1000};
@@ -19,7 +19,7 @@ enum demand { FAILS, FAILS_SOONER, FAILS_WITH_FEWER_REQUESTS };
 static bool try(struct fl_shrinker *shrinker, struct fl_draft *draft, enum demand demand) {
     struct fl_shrink_cost cost;
     bool better =
-        shrinker->fails(shrinker->context, draft, &cost) &&
+        shrinker->fails(shrinker->context, draft, &cost) && cost.failed_ms <= shrinker->latest_ms &&
         (demand != FAILS_SOONER || cost.virtual_ms < shrinker->cost.virtual_ms) &&
         (demand != FAILS_WITH_FEWER_REQUESTS || cost.operations < shrinker->cost.operations);
     fl_draft_free(better ? &shrinker->best : draft);
@@ -81,16 +81,6 @@ static void remove_steps(struct fl_shrinker *shrinker) {
         remove_runs_of_steps(shrinker, length);
     while (remove_runs_of_steps(shrinker, 1))
         continue;
-}
-
-static void remove_settings(struct fl_shrinker *shrinker) {
-    shrinker->stage = "removing settings";
-    for (size_t i = shrinker->best.settings.count - shrinker->fixed_settings; i-- > 0;) {
-        struct fl_draft draft = fl_draft_copy(&shrinker->best);
-        free(draft.settings.items[i]);
-        FL_REMOVE(&draft.settings, i);
-        try(shrinker, &draft, FAILS);
-    }
 }
 
 /* A fault that does less, or 0. */
@@ -294,11 +284,33 @@ static void drop_requests(struct fl_shrinker *shrinker) {
     }
 }
 
-/* Requests go last, as each one that is dropped moves all that follows it. */
-void fl_shrink(struct fl_shrinker *shrinker) {
+static void remove_later_steps(struct fl_shrinker *shrinker) {
+    shrinker->stage = "removing steps";
+    struct fl_draft draft = fl_draft_copy(&shrinker->best);
+    while (draft.steps.count > 0 &&
+           draft.steps.items[draft.steps.count - 1].time_us / MS > shrinker->latest_ms)
+        draft.steps.count--;
+    if (draft.steps.count < shrinker->best.steps.count)
+        try(shrinker, &draft, FAILS);
+    else
+        fl_draft_free(&draft);
+}
+
+/* A long schedule may hold the makings of two bugs with one signature. Without the steps of the
+ * first, the second shows, but later. So the failure may come later only once the steps that it
+ * does not need are gone. */
+static void isolate_first_failure(struct fl_shrinker *shrinker) {
+    int64_t failed_ms = shrinker->cost.failed_ms;
+    shrinker->latest_ms = failed_ms < 0 ? INT64_MAX : failed_ms + SAME_MOMENT_MS;
+    remove_later_steps(shrinker);
     remove_kinds(shrinker);
     remove_steps(shrinker);
-    remove_settings(shrinker);
+    shrinker->latest_ms = INT64_MAX;
+}
+
+/* Requests go last, as each one that is dropped moves all that follows it. */
+void fl_shrink(struct fl_shrinker *shrinker) {
+    isolate_first_failure(shrinker);
     for (int round = 0; round < ROUNDS_MAX; round++) {
         unsigned before = shrinker->improvements;
         simplify_steps(shrinker);

@@ -40,7 +40,7 @@ static struct fl_shrink_cost cost_of(const struct fl_draft *draft) {
     int64_t end = course->has_duration ? course->duration_us : 10 * SECOND_US;
     FL_EACH (step, &draft->steps)
         end = FL_MAX(end, step->time_us + SECOND_US);
-    struct fl_shrink_cost cost = {end / 1000, 0};
+    struct fl_shrink_cost cost = {end / 1000, 0, -1};
     for (int64_t time = 0; time < end; time += REQUEST_US)
         cost.operations += fl_course_wants_request(course, time);
     return cost;
@@ -87,9 +87,10 @@ Test(shrink, leaves_only_the_cause_in_round_numbers) {
                          "7391ms power-loss n3,n4 seed 99\n8s heal\n9123ms restart\n"),
         .fails = loses_a_write};
     shrink(&shrinker);
-    cr_expect_str_eq(text_of(&shrinker.best),
-                     "set bug=on\nset run.duration=0s\nset run.requests=1200ms-1300ms\n"
-                     "1s isolate n2\n2s kill n3\n");
+    cr_expect_str_eq(
+        text_of(&shrinker.best),
+        "set bug=on\nset nodes=5\nset run.duration=0s\nset run.requests=1200ms-1300ms\n"
+        "1s isolate n2\n2s kill n3\n");
     finish(&shrinker);
 }
 
@@ -113,6 +114,32 @@ Test(shrink, a_kind_of_fault_that_plays_no_part_goes_in_one_run) {
     cr_expect_leq(runs, 4, "%d runs had more than the cause", runs);
     finish(&shrinker);
     fl_buffer_free(&text);
+}
+
+/* Two bugs with one signature. A jump of the clock shows one at once, and a kill the other at 9 s.
+ */
+static bool fails_in_two_ways(void *context, const struct fl_draft *draft,
+                              struct fl_shrink_cost *cost) {
+    (void)context;
+    *cost = cost_of(draft);
+    FL_EACH (step, &draft->steps) {
+        if (step->kind == FL_STEP_CLOCK_JUMP) {
+            cost->failed_ms = step->time_us / 1000;
+            break;
+        }
+        cost->failed_ms = step->kind == FL_STEP_KILL ? 9000 : cost->failed_ms;
+    }
+    return cost->failed_ms >= 0;
+}
+
+Test(shrink, does_not_drift_to_a_bug_that_would_show_later) {
+    struct fl_shrinker shrinker = {
+        .best = draft_of("1s kill n1\n1500ms pause n2\n2s clock-jump n2 -30s\n3s kill n3\n"),
+        .fails = fails_in_two_ways};
+    shrink(&shrinker);
+    cr_assert_eq(shrinker.best.steps.count, 1);
+    cr_expect_eq(shrinker.best.steps.items[0].kind, FL_STEP_CLOCK_JUMP);
+    finish(&shrinker);
 }
 
 /* Fails for an arbitrary third of the sets of victims, so removals get in each other's way. */

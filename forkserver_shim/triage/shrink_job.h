@@ -1,0 +1,40 @@
+/* shrink_job.h: shrinks a schedule by real runs, into a file that replays alone from any folder. */
+#ifndef FL_TRIAGE_SHRINK_JOB_H
+#define FL_TRIAGE_SHRINK_JOB_H
+
+#include "triage/replay.h"
+#include "triage/shrink.h"
+
+/* The caller sets the first four, and zeroes the rest. */
+struct fl_shrink_job {
+    struct fl_runner
+        *runner;        /* As for fl_replay_run. It has no settings that the schedule lacks. */
+    const char *output; /* Always holds the best schedule so far, as text. */
+    /* Unless NULL, called after each run. `stage` says what is being done. */
+    void (*progress)(void *context, const struct fl_shrink_job *job, const char *stage);
+    void *context;
+
+    struct fl_shrinker shrinker;
+    struct fl_replay best; /* The run of `shrinker.best`. */
+    unsigned runs;
+
+    /* Private. */
+    struct fl_replay tried;
+    struct fl_error trouble;
+};
+
+/* Leaves the last of the schedule's settings for each key, and makes the target's paths among them
+ * absolute. If the target does not load with them, a run will say why. */
+void fl_settings_anchor(const char *target, struct fl_names *settings);
+
+/* Makes the first run, whose verdict is then that of `best`. The schedule must outlive the job.
+ * Free the job in any case. */
+int fl_shrink_job_start(struct fl_shrink_job *job, struct fl_schedule *schedule,
+                        struct fl_error *err);
+/* After a first run with a finding. Keeps its signature, and the stack of a process that ended. */
+int fl_shrink_job_finish(struct fl_shrink_job *job, struct fl_error *err);
+/* Fills the empty `schedule` with what `output` holds. */
+void fl_shrink_job_result(const struct fl_shrink_job *job, struct fl_schedule *schedule);
+void fl_shrink_job_free(struct fl_shrink_job *job);
+
+#endif
