@@ -5,6 +5,7 @@
 #include "proto/base/file.h"
 #include "proto/wire.h"
 #include "sim/sim.h"
+#include "triage/fault_class.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -18,12 +19,16 @@
 #include <xxhash.h>
 
 enum { FILE_NAME_WORDS_MAX = 60, REASON_BYTES_MAX = 120 };
+/* Of one signature: in all, and with the same stack and no other classes of fault than a run has.
+ */
+enum { CANDIDATES_MAX = 48, CANDIDATES_ALIKE_MAX = 6 };
 
 struct fl_ledger {
     char *path;
     int fd;
     struct fl_tally *tally;
     struct fl_manifest manifest;
+    json_t *runs_at_start; /* For each signature. */
 };
 
 static int cannot_write(const struct fl_ledger *ledger, struct fl_error *err) {
@@ -36,6 +41,7 @@ struct fl_ledger *fl_ledger_open(const char *worker_folder, struct fl_error *err
     char *copy = fl_strdup(worker_folder);
     ledger->tally = fl_tally_create(dirname(copy));
     free(copy);
+    ledger->runs_at_start = json_object();
     ledger->path = fl_format("%s/" FL_LEDGER_NAME, worker_folder);
     ledger->fd = open(ledger->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     if (ledger->fd >= 0)
@@ -52,6 +58,7 @@ void fl_ledger_close(struct fl_ledger *ledger) {
         close(ledger->fd);
     fl_manifest_free(&ledger->manifest);
     fl_tally_destroy(ledger->tally);
+    json_decref(ledger->runs_at_start);
     free(ledger->path);
     free(ledger);
 }
@@ -93,6 +100,11 @@ int fl_ledger_begin(struct fl_ledger *ledger, const struct fl_target *target,
         return -1;
     if (!resuming && ftruncate(ledger->fd, 0) != 0)
         return cannot_write(ledger, err);
+    if (fl_ledger_refresh(ledger, err) != 0)
+        return -1;
+    FL_EACH (group, &ledger->tally->findings)
+        json_object_set_new(ledger->runs_at_start, group->key,
+                            json_integer((json_int_t)group->count));
     return append(ledger, json_pack("{s:b, s:i}", "start", true, "revision", FL_SIM_REVISION), err);
 }
 
@@ -150,13 +162,17 @@ static char *save(const struct fl_ledger *ledger, const char *subfolder, const c
     return name;
 }
 
+static void stamp(struct fl_schedule *schedule, const struct fl_run_verdict *verdict) {
+    free(schedule->signature);
+    schedule->signature = verdict->signature[0] ? fl_strdup(verdict->signature) : NULL;
+    schedule->revision = FL_SIM_REVISION;
+}
+
 /* Saves the first schedule of a group, and says in `line` where it is. */
 static int keep(struct fl_ledger *ledger, const char *subfolder, const char *key,
                 struct fl_schedule *schedule, const struct fl_run_verdict *verdict, json_t *line,
                 struct fl_error *err) {
-    free(schedule->signature);
-    schedule->signature = verdict->signature[0] ? fl_strdup(verdict->signature) : NULL;
-    schedule->revision = FL_SIM_REVISION;
+    stamp(schedule, verdict);
     char *name = save(ledger, subfolder, key, schedule, err);
     if (!name)
         return -1;
@@ -164,6 +180,46 @@ static int keep(struct fl_ledger *ledger, const char *subfolder, const char *key
                                            (json_int_t)ledger->tally->runs + 1, "schedule", name,
                                            "message", fl_json_string(verdict->message), "revision",
                                            FL_SIM_REVISION));
+    free(name);
+    return 0;
+}
+
+/* A run with fewer classes of fault than those before it has the best chance of another cause. The
+ * first since a start is kept in any case, as it may be of a bug that has come back. */
+static bool is_candidate(const struct fl_ledger *ledger, const struct fl_group *group,
+                         const struct fl_run_result *result, enum fl_novelty novelty) {
+    json_int_t before = json_integer_value(json_object_get(ledger->runs_at_start, group->key));
+    if (group->count == (uint64_t)before)
+        return true;
+    unsigned classes = 0, alike = 0;
+    for (enum fl_kind kind = FL_STEP_SEED; kind < FL_STEP_KINDS_END; kind++)
+        classes |= result->applied[kind] > 0 ? fl_classes_of_kind(kind) : 0;
+    const char *stack = result->verdict.stack ? result->verdict.stack : "";
+    FL_EACH (candidate, &group->candidates)
+        alike += (candidate->classes & ~classes) == 0 && strcmp(candidate->stack, stack) == 0;
+    return novelty == FL_RUN_NEW &&
+           (alike == 0 ||
+            (alike < CANDIDATES_ALIKE_MAX && group->candidates.count < CANDIDATES_MAX)) &&
+           group->candidates.count < 2 * (size_t)CANDIDATES_MAX;
+}
+
+static int note_finding(struct fl_ledger *ledger, struct fl_schedule *schedule,
+                        const struct fl_run_result *result, enum fl_novelty novelty, json_t *line,
+                        struct fl_error *err) {
+    const struct fl_run_verdict *verdict = &result->verdict;
+    const struct fl_group *known = fl_groups_find(&ledger->tally->findings, verdict->signature);
+    json_object_set_new(line, "signature", fl_json_string(verdict->signature));
+    if (!known || !known->first_run)
+        return keep(ledger, FL_FINDINGS_FOLDER, verdict->signature, schedule, verdict, line, err);
+    if (!is_candidate(ledger, known, result, novelty))
+        return 0;
+    stamp(schedule, verdict);
+    char *name = save(ledger, "candidates", verdict->signature, schedule, err);
+    if (!name)
+        return -1;
+    json_object_set_new(line, "candidate",
+                        json_pack("{s:I, s:s, s:s*}", "run", (json_int_t)ledger->tally->runs + 1,
+                                  "schedule", name, "stack", verdict->stack));
     free(name);
     return 0;
 }
@@ -200,18 +256,15 @@ static json_t *reason_of(const char *message) {
 }
 
 static int note_verdict(struct fl_ledger *ledger, struct fl_schedule *schedule,
-                        const struct fl_run_verdict *verdict, json_t *line, struct fl_error *err) {
+                        const struct fl_run_result *result, enum fl_novelty novelty, json_t *line,
+                        struct fl_error *err) {
     const struct fl_tally *tally = ledger->tally;
+    const struct fl_run_verdict *verdict = &result->verdict;
     json_object_set_new(line, "verdict", json_string(fl_outcome_name(verdict->outcome)));
     if (verdict->outcome == FL_OUTCOME_PASS)
         return 0;
-    if (verdict->outcome == FL_OUTCOME_FINDING) {
-        json_object_set_new(line, "signature", fl_json_string(verdict->signature));
-        const struct fl_group *known = fl_groups_find(&tally->findings, verdict->signature);
-        return known && known->first_run
-                   ? 0
-                   : keep(ledger, "findings", verdict->signature, schedule, verdict, line, err);
-    }
+    if (verdict->outcome == FL_OUTCOME_FINDING)
+        return note_finding(ledger, schedule, result, novelty, line, err);
     json_t *reason = reason_of(verdict->message);
     bool known = fl_groups_find(&tally->doubts, fl_json_text(reason));
     int status = 0;
@@ -259,6 +312,8 @@ static void note_news(const struct fl_tally *tally, const struct fl_run_result *
     }
     FL_EACH (signature, &result->suppressed)
         note_name(line, "suppressed", tally->suppressed, *signature, json_true());
+    FL_EACH (signature, &result->verdict.caught)
+        note_name(line, "caught", tally->caught, *signature, json_true());
     FL_EACH (edge, &result->edges) {
         char name[sizeof "0123456789abcdef"];
         snprintf(name, sizeof name, "%" PRIx64, *edge);
@@ -286,7 +341,7 @@ int fl_ledger_run(struct fl_ledger *ledger, struct fl_schedule *schedule,
     fl_names_free(&schedule->origin);
     fl_names_add_all(&schedule->origin, &result->origin);
     if (note_novelty(ledger, schedule, novelty, line, err) != 0 ||
-        note_verdict(ledger, schedule, &result->verdict, line, err) != 0) {
+        note_verdict(ledger, schedule, result, novelty, line, err) != 0) {
         json_decref(line);
         return -1;
     }

@@ -34,7 +34,8 @@ enum fl_novelty {
 };
 
 /* Keeps the first schedule of each signature, of each reason for an inconclusive run, and that ran
- * differently, with the settings that it needs to replay alone. For that it changes `schedule`. */
+ * differently, and candidates for other causes of a signature. Each gets the settings that it needs
+ * to replay alone, for which it changes `schedule`. */
 int fl_ledger_run(struct fl_ledger *ledger, struct fl_schedule *schedule,
                   const struct fl_run_result *result, enum fl_novelty novelty,
                   struct fl_error *err);

@@ -2,6 +2,7 @@
 
 #include "campaign/folder.h"
 #include "campaign/json.h"
+#include "triage/fault_class.h"
 
 #include <errno.h>
 #include <search.h>
@@ -16,6 +17,7 @@ struct fl_tally *fl_tally_create(const char *folder) {
     tally->wanted = json_object();
     tally->reached = json_object();
     tally->suppressed = json_object();
+    tally->caught = json_object();
     tally->unmodelled = json_object();
     tally->edges = json_object();
     tally->offsets = json_object();
@@ -23,15 +25,21 @@ struct fl_tally *fl_tally_create(const char *folder) {
     return tally;
 }
 
-static void free_group(struct fl_group *group) {
+static void free_first_run(struct fl_group *group) {
     free(group->key);
     free(group->message);
     free(group->schedule);
 }
 
 static void free_groups(struct fl_groups *groups) {
-    FL_EACH (group, groups)
-        free_group(group);
+    FL_EACH (group, groups) {
+        free_first_run(group);
+        FL_EACH (candidate, &group->candidates) {
+            free(candidate->schedule);
+            free(candidate->stack);
+        }
+        free(group->candidates.items);
+    }
     free(groups->items);
 }
 
@@ -48,6 +56,7 @@ void fl_tally_destroy(struct fl_tally *tally) {
     json_decref(tally->wanted);
     json_decref(tally->reached);
     json_decref(tally->suppressed);
+    json_decref(tally->caught);
     json_decref(tally->unmodelled);
     json_decref(tally->edges);
     json_decref(tally->offsets);
@@ -80,6 +89,23 @@ static const char *field(const json_t *line, const char *key) {
     return fl_json_text(json_object_get(line, key));
 }
 
+static void add_candidate(struct fl_group *group, const json_t *line) {
+    const json_t *kept = json_object_get(line, "candidate");
+    if (!*field(kept, "schedule"))
+        return;
+    struct fl_candidate candidate = {
+        .schedule = fl_strdup(field(kept, "schedule")),
+        .stack = fl_strdup(field(kept, "stack")),
+        .run = (uint64_t)json_integer_value(json_object_get(kept, "run"))};
+    const char *kind;
+    json_t *applied;
+    json_object_foreach (json_object_get(line, "faults"), kind, applied) {
+        if (json_integer_value(applied) > 0 && fl_kind_named(kind))
+            candidate.classes |= fl_classes_of_kind(fl_kind_named(kind));
+    }
+    FL_PUSH(&group->candidates, candidate);
+}
+
 /* Only a group's first line in time has "run", and ledgers are not read in the order of time. */
 static void count_in_group(struct fl_groups *groups, const char *key, const json_t *line) {
     struct fl_group *group = fl_groups_find(groups, key);
@@ -89,7 +115,7 @@ static void count_in_group(struct fl_groups *groups, const char *key, const json
     }
     uint64_t run = (uint64_t)json_integer_value(json_object_get(line, "run"));
     if (!group->key || (run && (!group->first_run || run < group->first_run))) {
-        free_group(group);
+        free_first_run(group);
         group->key = fl_strdup(key);
         group->message = fl_strdup(field(line, "message"));
         group->schedule = fl_strdup(field(line, "schedule"));
@@ -97,6 +123,7 @@ static void count_in_group(struct fl_groups *groups, const char *key, const json
         group->revision = (unsigned)json_integer_value(json_object_get(line, "revision"));
     }
     group->count++;
+    add_candidate(group, line);
 }
 
 static void count_verdict(struct fl_tally *tally, const json_t *line) {
@@ -165,6 +192,7 @@ static void take_line(struct fl_tally *tally, const char *worker, json_t *line) 
     json_object_update(tally->wanted, json_object_get(line, "wanted"));
     json_object_update(tally->reached, json_object_get(line, "reached"));
     json_object_update(tally->suppressed, json_object_get(line, "suppressed"));
+    json_object_update(tally->caught, json_object_get(line, "caught"));
     json_object_update(tally->edges, json_object_get(line, "edges"));
     json_object_update(tally->unmodelled, json_object_get(line, "unmodelled"));
     note_error(tally, worker, line);

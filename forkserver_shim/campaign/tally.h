@@ -2,6 +2,7 @@
 #ifndef FL_CAMPAIGN_TALLY_H
 #define FL_CAMPAIGN_TALLY_H
 
+#include "proto/base/alloc.h"
 #include "proto/base/error.h"
 
 #include <jansson.h>
@@ -9,9 +10,18 @@
 #include <stdint.h>
 
 #define FL_LEDGER_NAME "faultline.jsonl"
+#define FL_FINDINGS_FOLDER "findings"
 
 /* Kinds of inconclusive run beyond this many are counted, but not told apart. */
 enum { FL_TALLY_DOUBTS_MAX = 32 };
+
+/* A later run with a known signature, kept because its cause may be another. */
+struct fl_candidate {
+    char *schedule;   /* A path within the campaign. */
+    char *stack;      /* As in its verdict, or "". */
+    unsigned classes; /* Of the faults that took effect (triage/fault_class.h). */
+    uint64_t run;
+};
 
 /* The runs that ended alike: findings with one signature, or inconclusive runs with one reason. */
 struct fl_group {
@@ -19,6 +29,7 @@ struct fl_group {
     char *message, *schedule; /* Of the first run. The path is within the campaign, or "". */
     uint64_t first_run, count;
     unsigned revision; /* Of the simulation, at the first run. */
+    FL_VEC(struct fl_candidate) candidates;
 };
 
 struct fl_groups {
@@ -40,7 +51,7 @@ struct fl_tally {
     char *rejection;                   /* Why the first rejected input was none to run, or NULL. */
     /* Objects used as maps from names: of wanted assertions to their kinds, and the rest to true.
      */
-    json_t *wanted, *reached, *suppressed, *unmodelled, *edges;
+    json_t *wanted, *reached, *suppressed, *caught, *unmodelled, *edges;
     struct fl_error error; /* What stopped a worker, until that worker starts again. */
 
     /* Private. */

@@ -24,6 +24,7 @@ static const char *const afl_settings[] = {
     "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1", "AFL_FAST_CAL=1",
     "AFL_NO_AFFINITY=1",         "AFL_AUTORESUME=1",   "AFL_NO_FASTRESUME=1",
     "AFL_SYNC_TIME=1",           "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
+    "AFL_IGNORE_UNKNOWN_ENVS=1",
 };
 /* Above the time that the simulation's own limits allow a run. */
 #define TIMEOUT_MS "120000"
