@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "campaign/manifest.h"
+#include "oracle/signature.h"
 #include "proto/base/file.h"
 #include "proto/base/text.h"
 #include "proto/schedule.h"
@@ -23,7 +24,7 @@ static void print_verdict(const struct fl_schedule *schedule, const struct fl_ru
                           struct fl_buffer *words) {
     fl_buffer_printf(words, "%s%s%s\n", fl_outcome_name(verdict->outcome),
                      verdict->signature[0] ? ": " : "", verdict->signature);
-    if (schedule->signature && strcmp(schedule->signature, verdict->signature) != 0)
+    if (schedule->signature && !fl_signature_covers(schedule->signature, verdict->signature))
         fl_buffer_printf(words, "This schedule was kept for the finding %s.\n",
                          schedule->signature);
 }
@@ -59,6 +60,7 @@ static int explain_run(const struct fl_arguments *arguments, struct fl_buffer *p
         .target = arguments->operands[0],
         .settings = arguments->settings.items,
         .setting_count = arguments->settings.count,
+        .sets_course = true,
         .schedule_path = arguments->operands[1],
     };
     const char *output = fl_option_text(arguments, "output");

@@ -2,24 +2,53 @@
 
 #include "afl/shim.h"
 #include "cli/run_suite.h"
+#include "history/json.h"
 #include "oracle/signature.h"
 #include "proto/quantity.h"
 #include "proto/schedule.h"
 #include "report/result.h"
 #include "sim/sim.h"
+#include "triage/file_systems.h"
 
 #include <stdio.h>
+
+static bool reproduces(const struct fl_schedule *schedule, const struct fl_run_result *result) {
+    return fl_signature_covers(schedule->signature, result->verdict.signature);
+}
 
 /* A kept finding that no longer replays should not pass without a word. */
 static void append_expectation(const struct fl_schedule *schedule,
                                const struct fl_run_result *result, struct fl_buffer *text) {
-    if (!schedule->signature || fl_signature_covers(schedule->signature, result->verdict.signature))
+    if (!schedule->signature || reproduces(schedule, result))
         return;
     fl_buffer_printf(text, "This schedule was kept for the finding %s", schedule->signature);
     if (schedule->revision != 0 && schedule->revision != FL_SIM_REVISION)
         fl_buffer_printf(text, ", under revision %u of the simulation; this is revision %d",
                          schedule->revision, FL_SIM_REVISION);
     fl_buffer_printf(text, ".\n");
+}
+
+/* `systems` may be NULL, here and below. */
+static void append_text(const struct fl_schedule *schedule, const struct fl_run_result *result,
+                        const struct fl_file_systems *systems, struct fl_buffer *text) {
+    fl_report_text(result, text);
+    append_expectation(schedule, result, text);
+    if (systems) {
+        fl_buffer_printf(text, "\nThe finding follows a power loss. ");
+        fl_file_systems_text(systems, text);
+    }
+}
+
+static void append_json(const struct fl_schedule *schedule, const struct fl_run_result *result,
+                        const struct fl_file_systems *systems, struct fl_buffer *text) {
+    json_t *object = fl_report_object(result);
+    if (schedule->signature)
+        json_object_set_new(object, "reproduced", json_boolean(reproduces(schedule, result)));
+    if (systems)
+        json_object_set_new(object, "file_systems", fl_file_systems_json(systems));
+    fl_json_dump(text, object, 0);
+    fl_buffer_printf(text, "\n");
+    json_decref(object);
 }
 
 static int run_once(struct fl_runner *runner, const struct fl_schedule *schedule,
@@ -35,13 +64,13 @@ static int run_once(struct fl_runner *runner, const struct fl_schedule *schedule
         keep = "stopped-run";
     if (fl_runner_run(runner, schedule, keep, &result, err) != 0)
         return -1;
+    struct fl_file_systems systems;
+    bool tried = fl_file_systems_explain(runner, schedule, &result, &systems);
     struct fl_buffer text = {0};
-    if (fl_option_given(arguments, "json")) {
-        fl_report_json(&result, &text);
-    } else {
-        fl_report_text(&result, &text);
-        append_expectation(schedule, &result, &text);
-    }
+    if (fl_option_given(arguments, "json"))
+        append_json(schedule, &result, tried ? &systems : NULL, &text);
+    else
+        append_text(schedule, &result, tried ? &systems : NULL, &text);
     fputs(text.data, stdout);
     fl_buffer_free(&text);
     int status = (int)statuses[result.verdict.outcome];
@@ -71,6 +100,7 @@ static int run(const struct fl_arguments *arguments, struct fl_error *err) {
     if (fl_afl_present())
         return fl_afl_serve(&options, path, fl_option_given(arguments, "json"), err);
     bool is_suite = fl_run_is_suite(arguments);
+    options.sets_course = true;
     options.replays = path != NULL;
     options.schedule_path = is_suite ? NULL : path;
     if (read_stop(arguments, &options, err) != 0)

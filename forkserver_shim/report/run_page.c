@@ -2,11 +2,13 @@
 
 #include "campaign/json.h"
 #include "campaign/shell.h"
+#include "oracle/signature.h"
 #include "proto/text_form.h"
 #include "report/model_steps.h"
 #include "report/page.h"
 #include "report/result.h"
 #include "report/trace.h"
+#include "triage/file_systems.h"
 
 #include <stdlib.h>
 
@@ -56,8 +58,9 @@ static json_t *result_json(const struct fl_run_result *result) {
     return object;
 }
 
+/* Takes over `file_systems`, which may be NULL. */
 static void add_result(const struct fl_runner_options *options, const struct fl_schedule *schedule,
-                       const char *remark, const struct fl_run_result *result,
+                       const char *remark, const struct fl_run_result *result, json_t *file_systems,
                        struct fl_buffer *page) {
     json_t *object = result_json(result);
     char *text = fl_report_schedule(schedule);
@@ -67,6 +70,12 @@ static void add_result(const struct fl_runner_options *options, const struct fl_
                                      fl_json_string(schedule->signature ? schedule->signature : ""),
                                      "replay", replay_command(options)));
     free(text);
+    if (schedule->signature)
+        json_object_set_new(
+            object, "reproduced",
+            json_boolean(fl_signature_covers(schedule->signature, result->verdict.signature)));
+    if (file_systems)
+        json_object_set_new(object, "file_systems", file_systems);
     struct fl_buffer json = {0};
     fl_json_append(&json, object, 0);
     fl_page_data("run", &json, page);
@@ -86,7 +95,10 @@ int fl_run_page(struct fl_runner_options options, const struct fl_schedule *sche
     fl_page_start(FL_PAGE_RUN, page);
     int status = fl_runner_run(runner, schedule, NULL, result, err);
     if (status == 0) {
-        add_result(&options, schedule, remark, result, page);
+        struct fl_file_systems systems;
+        bool tried = fl_file_systems_explain(runner, schedule, result, &systems);
+        add_result(&options, schedule, remark, result,
+                   tried ? fl_file_systems_json(&systems) : NULL, page);
         fl_page_end(FL_PAGE_RUN, page);
     }
     fl_runner_destroy(runner);

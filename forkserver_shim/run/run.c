@@ -6,6 +6,7 @@
 #include "run/checkpoint.h"
 #include "run/origin.h"
 #include "sim/checkpoint.h"
+#include "sim/faults.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,11 +16,13 @@
 struct fl_runner {
     struct fl_runner_options options;
     struct fl_guides guides;
+    struct fl_names parameters, course_settings; /* The options' settings, by kind. */
     struct fl_target *target;
     struct fl_error unloaded; /* Why there is no `target`. */
     struct fl_checkpoint checkpoint;
     struct fl_course course;            /* Of the schedule that runs. */
     const struct fl_scout_order *order; /* While a scout runs. */
+    const struct fl_file_system_model *forced;
 };
 
 /* Passes the target through, checked and with its model open if that is wanted; or frees it. */
@@ -35,25 +38,60 @@ static struct fl_target *with_model(struct fl_target *target,
     return NULL;
 }
 
+static struct fl_target *load(const struct fl_runner *runner, const struct fl_names *settings,
+                              struct fl_error *err) {
+    return fl_target_load(runner->options.target, (const char *const *)settings->items,
+                          settings->count, err);
+}
+
+/* Appends the schedule's parameters to `rest`. */
+static int read_course(const struct fl_runner *runner, const struct fl_schedule *schedule,
+                       struct fl_course *course, struct fl_names *rest, struct fl_error *err) {
+    struct fl_names all = {0};
+    fl_names_add_all(&all, &schedule->settings);
+    fl_names_add_all(&all, &runner->course_settings);
+    int status = fl_course_read(&all, course, rest, err);
+    fl_names_free(&all);
+    if (runner->forced) {
+        course->has_file_system = true;
+        course->file_system = (enum fl_file_system)(runner->forced - fl_file_system_models);
+    }
+    return status;
+}
+
+static int sort_settings(struct fl_runner *runner, struct fl_error *err) {
+    for (size_t i = 0; i < runner->options.setting_count; i++) {
+        const char *setting = runner->options.settings[i];
+        bool of_course = runner->options.sets_course && fl_course_has_setting(setting);
+        fl_names_add(of_course ? &runner->course_settings : &runner->parameters, setting);
+    }
+    return fl_course_read(&runner->course_settings, &runner->course, &runner->parameters, err);
+}
+
 struct fl_runner *fl_runner_create(const struct fl_runner_options *options, struct fl_error *err) {
     struct fl_guides guides = {0};
     if (fl_guides_parse(options->guide, &guides, err) != 0)
         return NULL;
     struct fl_runner *runner = fl_alloc(sizeof *runner);
     *runner = (struct fl_runner){.options = *options, .guides = guides};
-    struct fl_target *target = fl_target_load(options->target, options->settings,
-                                              options->setting_count, &runner->unloaded);
+    if (sort_settings(runner, err) != 0) {
+        fl_runner_destroy(runner);
+        return NULL;
+    }
+    struct fl_target *target = load(runner, &runner->parameters, &runner->unloaded);
     runner->target = with_model(target, options, &guides, &runner->unloaded);
     if (runner->target || (!target && options->replays))
         return runner;
     *err = runner->unloaded;
-    free(runner);
+    fl_runner_destroy(runner);
     return NULL;
 }
 
 void fl_runner_destroy(struct fl_runner *runner) {
     fl_checkpoint_free(&runner->checkpoint);
     fl_target_free(runner->target);
+    fl_names_free(&runner->parameters);
+    fl_names_free(&runner->course_settings);
     free(runner);
 }
 
@@ -65,14 +103,16 @@ const struct fl_guides *fl_runner_guides(const struct fl_runner *runner) {
     return &runner->guides;
 }
 
+void fl_runner_force_file_system(struct fl_runner *runner, const enum fl_file_system *model) {
+    runner->forced = model ? &fl_file_system_models[*model] : NULL;
+}
+
 static struct fl_target *load_for(const struct fl_runner *runner, const struct fl_names *wanted,
                                   struct fl_error *err) {
     struct fl_names settings = {0};
     fl_names_add_all(&settings, wanted);
-    for (size_t i = 0; i < runner->options.setting_count; i++)
-        fl_names_add(&settings, runner->options.settings[i]);
-    struct fl_target *target = fl_target_load(
-        runner->options.target, (const char *const *)settings.items, settings.count, err);
+    fl_names_add_all(&settings, &runner->parameters);
+    struct fl_target *target = load(runner, &settings, err);
     fl_names_free(&settings);
     if (!target && strcmp(err->message, runner->unloaded.message) != 0)
         fl_error_wrap(err, "with the schedule's settings");
@@ -200,6 +240,8 @@ static int play(const struct fl_runner *runner, struct fl_session *session, int 
     session->stop_ns = runner->options.stops ? runner->options.stop_ns : -1;
     session->course = runner->course;
     session->order = runner->order;
+    if (runner->course.has_file_system)
+        fl_sim_set_file_system(session->scene.sim, runner->course.file_system);
     int status = fl_session_play(session, booted, schedule, err);
     if (status == 0) {
         fl_session_judge(session);
@@ -270,7 +312,7 @@ const char *fl_runner_boot_ahead(struct fl_runner *runner, const struct fl_sched
     struct fl_error ignored = {0};
     struct fl_course course;
     struct fl_names settings = {0};
-    if (fl_course_read(&schedule->settings, &course, &settings, &ignored) == 0 &&
+    if (read_course(runner, schedule, &course, &settings, &ignored) == 0 &&
         !fl_checkpoint_tried_for(checkpoint, &settings)) {
         fl_checkpoint_free(checkpoint);
         bool plain = settings.count == 0;
@@ -303,7 +345,7 @@ int fl_runner_run(struct fl_runner *runner, const struct fl_schedule *schedule, 
     if (!schedule)
         schedule = &no_faults;
     struct fl_names settings = {0};
-    int status = fl_course_read(&schedule->settings, &runner->course, &settings, err);
+    int status = read_course(runner, schedule, &runner->course, &settings, err);
     if (status == 0) {
         struct fl_session *booted =
             fl_checkpoint_take(&runner->checkpoint, keep ? NULL : &settings);

@@ -14,6 +14,7 @@
 #include "proto/names.h"
 #include "proto/step.h"
 #include "search/scout.h"
+#include "sim/file_system.h"
 
 struct fl_schedule;
 struct fl_target;
@@ -24,6 +25,7 @@ struct fl_runner_options {
     const char *target;          /* A target.yaml, its folder, or the name of a shipped target. */
     const char *const *settings; /* KEY=VALUE. They win over those of a schedule. */
     size_t setting_count;
+    bool sets_course; /* They may be those of workload/course.h too, and not only parameters. */
     /* The schedules may bring settings without which the target does not load. Its error then
      * waits for a run, and fl_runner_target gives NULL. */
     bool replays;
@@ -48,6 +50,8 @@ void fl_runner_destroy(struct fl_runner *runner);
 /* The target with the runner's settings, and without those of any schedule. */
 const struct fl_target *fl_runner_target(const struct fl_runner *runner);
 const struct fl_guides *fl_runner_guides(const struct fl_runner *runner);
+/* Later runs have this model, whatever the target and the settings say. NULL ends that. */
+void fl_runner_force_file_system(struct fl_runner *runner, const enum fl_file_system *model);
 
 struct fl_run_result {
     struct fl_run_verdict verdict;

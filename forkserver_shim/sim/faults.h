@@ -50,6 +50,8 @@ void fl_sim_set_disk(struct fl_sim *sim, int machine, struct fl_disk_faults faul
 
 /* Makes all that was written durable, as if the machine had been idle for minutes. */
 void fl_sim_sync_disk(struct fl_sim *sim, int machine);
+/* Gives every disk another model. Do that only when all is durable. */
+void fl_sim_set_file_system(struct fl_sim *sim, enum fl_file_system model);
 
 /* Ends the machine's jobs without a word to their peers, and empties its private folders. What was
  * not durable is lost, kept or torn, as `seed` chooses; seed 0 loses all of it. The machine

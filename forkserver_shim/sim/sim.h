@@ -10,6 +10,7 @@
 #define FL_SIM_SIM_H
 
 #include "proto/base/error.h"
+#include "sim/file_system.h"
 #include "sim/observer.h"
 
 #include <stdbool.h>
@@ -40,11 +41,6 @@ struct fl_sim_limits {
     int64_t output_bytes; /* Standard output and error of one machine [64 MiB]. */
     int64_t processes;    /* Processes of one machine at a time [64]. */
     int64_t threads;      /* Threads of one machine at a time [1,024]. */
-};
-
-enum fl_file_system {
-    FL_FS_POSIX,
-    FL_FS_JOURNAL, /* Any sync makes its disk's names, truncations and preallocations durable. */
 };
 
 struct fl_sim_options {

@@ -45,8 +45,8 @@ int fl_simulation_section_read(struct fl_target *target, struct fl_error *err) {
     int file_system = 0;
     if (fl_yaml_map(section, FL_NAMES("date", "file_system", "limits"), err) ||
         read_date(fl_yaml_get(section, "date"), &target->epoch_s, err) ||
-        fl_yaml_choice(fl_yaml_get(section, "file_system"), FL_NAMES("posix", "journal"),
-                       &file_system, err))
+        fl_yaml_choice(fl_yaml_get(section, "file_system"), fl_file_system_names(), &file_system,
+                       err))
         return -1;
     target->file_system = (enum fl_file_system)file_system;
     return read_limits(fl_yaml_get(section, "limits"), &target->limits, err);

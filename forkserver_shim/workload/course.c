@@ -1,6 +1,7 @@
 #include "workload/course.h"
 
 #include "proto/quantity.h"
+#include "target/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #define PREFIX "run."
 #define DURATION PREFIX "duration="
 #define REQUESTS PREFIX "requests="
+#define FILE_SYSTEM PREFIX "file_system="
 
 static const char *value_of(const char *setting, const char *key) {
     return strncasecmp(setting, key, strlen(key)) == 0 ? setting + strlen(key) : NULL;
@@ -44,23 +46,38 @@ static int read_windows(const char *value, struct fl_course *course, struct fl_e
     return status;
 }
 
+static int read_file_system(const char *value, struct fl_course *course, struct fl_error *err) {
+    int model = fl_choice_find(value, fl_file_system_names());
+    if (model < 0)
+        return fl_error_unknown(err, "file system", value, fl_file_system_names());
+    course->has_file_system = true;
+    course->file_system = (enum fl_file_system)model;
+    return 0;
+}
+
 static int read_setting(const char *setting, struct fl_course *course, struct fl_error *err) {
     if (value_of(setting, REQUESTS))
         return read_windows(value_of(setting, REQUESTS), course, err);
+    if (value_of(setting, FILE_SYSTEM))
+        return read_file_system(value_of(setting, FILE_SYSTEM), course, err);
     if (!value_of(setting, DURATION)) {
         fl_error_set(err, "runs have no such setting");
-        return fl_error_hint(err, "they have run.duration and run.requests");
+        return fl_error_hint(err, "they have run.duration, run.requests and run.file_system");
     }
     course->has_duration = true;
     return fl_quantity_parse(FL_QUANTITY_TIME, value_of(setting, DURATION), &course->duration_us,
                              err);
 }
 
+bool fl_course_has_setting(const char *setting) {
+    return value_of(setting, PREFIX) != NULL;
+}
+
 int fl_course_read(const struct fl_names *settings, struct fl_course *course, struct fl_names *rest,
                    struct fl_error *err) {
     *course = (struct fl_course){0};
     FL_EACH (setting, settings) {
-        if (!value_of(*setting, PREFIX))
+        if (!fl_course_has_setting(*setting))
             fl_names_add(rest, *setting);
         else if (read_setting(*setting, course, err) != 0)
             return fl_error_wrap(err, "cannot set %.200s", *setting);
@@ -70,6 +87,11 @@ int fl_course_read(const struct fl_names *settings, struct fl_course *course, st
 
 void fl_course_write(const struct fl_course *course, struct fl_names *settings) {
     struct fl_buffer text = {0};
+    if (course->has_file_system) {
+        fl_buffer_printf(&text, FILE_SYSTEM "%s", fl_file_system_models[course->file_system].name);
+        fl_names_add(settings, text.data);
+        fl_buffer_free(&text);
+    }
     if (course->has_duration) {
         fl_buffer_printf(&text, DURATION);
         fl_quantity_print(FL_QUANTITY_TIME, course->duration_us, &text);

@@ -1,18 +1,21 @@
-/* course.h: how a schedule cuts the workload down, with settings that every target has:
- * run.duration=TIME, and run.requests=FROM-TO,FROM-TO or none. They do not affect boot. */
+/* course.h: the settings that every target has, none of which affects boot. run.duration=TIME and
+ * run.requests=FROM-TO,FROM-TO or none cut the workload down; run.file_system=MODEL picks a model.
+ */
 #ifndef FL_WORKLOAD_COURSE_H
 #define FL_WORKLOAD_COURSE_H
 
 #include "proto/names.h"
+#include "sim/file_system.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { FL_COURSE_WINDOWS_MAX = 64 };
 
-/* All zeroes leaves the workload as the target has it. Times are microseconds from time 0. */
+/* All zeroes leaves the run as the target has it. Times are microseconds from time 0. */
 struct fl_course {
-    bool has_duration, has_windows;
+    bool has_duration, has_windows, has_file_system;
+    enum fl_file_system file_system;
     int64_t duration_us;
     struct fl_request_window {
         int64_t from_us, to_us; /* Requests that are due in [from, to) are made. */
@@ -20,6 +23,8 @@ struct fl_course {
     size_t window_count;
 };
 
+/* Whether the setting is among those, or misspells one. */
+bool fl_course_has_setting(const char *setting);
 /* Reads those settings, and appends the others to `rest`. */
 int fl_course_read(const struct fl_names *settings, struct fl_course *course, struct fl_names *rest,
                    struct fl_error *err);

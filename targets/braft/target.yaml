@@ -12,7 +12,7 @@ parameters:
   power_loss: {default: on, choices: [off, on]}
   duration: {default: 10s}
   rate: {default: 10, min: 1}
-  file_system: {default: posix, choices: [posix, journal]}
+  file_system: {default: posix, choices: [posix, journal, ext4]}
 
 lists:
   members: {each: "${address}:${port.rpc}:0", join: ","}

@@ -19,7 +19,7 @@ parameters:
   consistency:
     default: strong-write-serializable
     choices: [strong-write-serializable, strict-serializable]
-  file_system: {default: posix, choices: [posix, journal]}
+  file_system: {default: posix, choices: [posix, journal, ext4]}
 
 lists:
   members: {each: "${address}"}

@@ -15,7 +15,7 @@ parameters:
   conformance: {default: off, choices: [off, count, check]}   # To raftkv's model/RaftWire.tla.
   abstraction: {default: Outline, choices: [Outline, Abstraction, vars]}   # For `--guide model`.
   tls: {default: off, choices: [off, on]}   # Mutual, between members and to clients.
-  file_system: {default: posix, choices: [posix, journal]}
+  file_system: {default: posix, choices: [posix, journal, ext4]}
 
 lists:
   scheme: {of: n1, each: {if: tls, then: https, else: http}}

@@ -10,7 +10,7 @@ parameters:
   power_loss: {default: on, choices: [off, on]}
   # JetStream acknowledges a message at once and syncs every 2 minutes. `always` needs version 2.10.
   sync: {default: periodic, choices: [periodic, always]}
-  file_system: {default: posix, choices: [posix, journal]}
+  file_system: {default: posix, choices: [posix, journal, ext4]}
 
 lists:
   routes: {self: false, each: "nats://${address}:${port.route}", join: ", "}

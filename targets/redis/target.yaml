@@ -11,7 +11,7 @@ parameters:
   disk_errors: {default: on, choices: [off, on]}   # EIO and ENOSPC, on which a server exits.
   duration: {default: 10s}
   rate: {default: 10, min: 1}
-  file_system: {default: posix, choices: [posix, journal]}
+  file_system: {default: posix, choices: [posix, journal, ext4]}
 
 lists:
   known_replicas:

@@ -15,7 +15,7 @@ parameters:
   rate: {default: 10, min: 1}
   conformance: {default: off, choices: [off, count, check]}   # To raftkv's model/RaftWire.tla.
   abstraction: {default: Outline, choices: [Outline, Abstraction, vars]}   # For `--guide model`.
-  file_system: {default: posix, choices: [posix, journal]}
+  file_system: {default: posix, choices: [posix, journal, ext4]}
 
 lists:
   members: {each: "${address}"}

@@ -15,7 +15,7 @@ parameters:
   snapshot_count: {default: 50, min: 2}   # Transactions between snapshots.
   duration: {default: 10s}
   rate: {default: 10, min: 1}
-  file_system: {default: posix, choices: [posix, journal]}
+  file_system: {default: posix, choices: [posix, journal, ext4]}
 
 lists:
   servers: {each: "server.${index}=${name}:${port.quorum}:${port.election}", join: "\n"}

@@ -127,6 +127,66 @@ Test(power, with_a_journal_any_sync_keeps_the_sizes_that_were_set_earlier) {
     EXPECT_TEXT(after_power_loss(writes, 0, sizes), "cut 1\ngrown 9\nlate 4\n");
 }
 
+/* What `file` holds once a sync of another file has committed the journal. */
+static const char *after_commit(enum fl_file_system model, const char *replacement) {
+    LAB_OPEN(.sim.file_system = model);
+    const char *script = test_format("echo old >file; : >other; sync; %s; sync other", replacement);
+    return after_power_loss(script, 0, "tr -d '\\0' <file");
+}
+
+Test(power, ext4_flushes_a_file_that_replaces_another) {
+    static const char *const replacements[] = {
+        "echo new >next; mv next file",
+        "echo new >file",
+        ": >file; sync; echo new >file",
+        "echo first >file; echo new >file",
+        "echo new >next; mv next file; echo late >>file",
+    };
+    for (size_t i = 0; i < FL_COUNT(replacements); i++) {
+        EXPECT_TEXT(after_commit(FL_FS_JOURNAL, replacements[i]), "");
+        EXPECT_TEXT(after_commit(FL_FS_EXT4, replacements[i]), "new\n");
+    }
+}
+
+Test(power, ext4_flushes_no_other_file) {
+    static const char *const changes[] = {
+        "rm file; echo new >next; mv next file",
+        "rm file; echo new >file",
+        ": >file; echo new >>file",
+        "exec 3>file; echo new >&3; sync other; exec 3>&-; exit",
+        "fallocate -l 4096 next; echo new 1<>next; mv next file",
+        "echo new >file; : >file",
+    };
+    for (size_t i = 0; i < FL_COUNT(changes); i++)
+        cr_expect_str_empty(after_commit(FL_FS_EXT4, changes[i]), "%s", changes[i]);
+}
+
+Test(power, a_flush_alone_makes_nothing_durable) {
+    LAB_OPEN(.sim.file_system = FL_FS_EXT4);
+    EXPECT_TEXT(after_power_loss("echo old | tee a >b; sync; echo new >a; echo new >c; mv c b", 0,
+                                 "grep . *"),
+                "a:old\nb:old\n");
+}
+
+static int torn_replacements(enum fl_file_system model) {
+    LAB_OPEN(.sim.file_system = model);
+    int old = 0, new = 0;
+    for (uint64_t seed = test_seed(); seed < test_seed() + 60; seed++) {
+        const char *text =
+            after_power_loss("echo old >file; sync; seq 1000 >next; mv next file", seed,
+                             "if seq 1000 | cmp -s file; then echo new; else head -c 3 file; fi");
+        old += strcmp(text, "old") == 0;
+        new += strcmp(text, "new\n") == 0;
+    }
+    cr_expect(old > 0 && new > 0, "%d old and %d new", old, new);
+    return 60 - old - new;
+}
+
+Test(power, on_ext4_a_rename_that_survives_has_its_data) {
+    EXPECT_BETWEEN(torn_replacements(FL_FS_JOURNAL), 1, 60);
+    EXPECT_BETWEEN(torn_replacements(FL_FS_EXT4), 0, 0);
+}
+
 Test(power, no_two_boots_start_at_the_same_uptime) {
     LAB_OPEN();
     const char *first = test_format("%s", after_power_loss("true", 0, "cat /proc/uptime"));

@@ -19,7 +19,9 @@
  * @property {string} schedule
  * @property {string} remark
  * @property {string} kept_for
+ * @property {boolean} [reproduced]
  * @property {string[]} changes
+ * @property {{summary: string, models: {name: string, stands_for: string, text: string}[]}} [file_systems]
  * @property {{steps: number, skipped: number}} [model]
  * @property {ModelStep[]} model_steps
  * @property {string} replay
@@ -71,7 +73,7 @@ function verdictPart(trace, result) {
     ...(result.remark ? [element('blockquote', element('span.quiet', 'The schedule says: '), result.remark)] : []),
     quotation(result.message),
   ];
-  if (result.kept_for && result.kept_for !== result.signature) {
+  if (result.reproduced === false) {
     parts.push(element('p.warning',
         `This schedule was kept for the finding ${result.kept_for}, which this run does not show.`));
   }
@@ -118,6 +120,17 @@ function storyPart(view, result) {
 }
 
 /** @param {RunResult} result */
+function fileSystemsPart({file_systems: systems}) {
+  if (!systems) return [];
+  return [
+    element('h2', 'File systems'),
+    element('p', `The finding follows a power loss. ${systems.summary}`),
+    element('ul', ...systems.models.map((model) =>
+      element('li', element('code', model.name), ` (${model.stands_for}): ${model.text}`))),
+  ];
+}
+
+/** @param {RunResult} result */
 function replayPart(result) {
   const save = Object.assign(element('a', 'Save it as schedule.txt.'),
       {href: URL.createObjectURL(new Blob([result.schedule])), download: 'schedule.txt'});
@@ -157,7 +170,8 @@ function openRun() {
   const result = readData('run');
   const view = new View(new Trace(readData('trace'), result));
   byId('account').append(...verdictPart(view.trace, result), ...evidencePart(view),
-      ...storyPart(view, result), ...modelPart(view, result), ...replayPart(result),
+      ...storyPart(view, result), ...fileSystemsPart(result), ...modelPart(view, result),
+      ...replayPart(result),
       ...titledList('Findings that the target suppresses', result.suppressed),
       ...titledList('System calls that are not simulated, and failed', result.unmodelled));
   const focus = byId('to-focus');

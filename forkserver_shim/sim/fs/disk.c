@@ -73,7 +73,8 @@ static int sync_failure(const struct fl_inode *inode) {
 }
 
 static void commit_journal(const struct fl_inode *inode) {
-    if (inode->machine->sim->options.file_system == FL_FS_JOURNAL && fl_inode_on_disk(inode))
+    if (fl_file_system_models[inode->machine->sim->options.file_system].commits_journal &&
+        fl_inode_on_disk(inode))
         fl_durability_sync_metadata(&inode->machine->fs);
 }
 
@@ -158,6 +159,7 @@ int fl_disk_allocate(struct fl_inode *inode, int64_t size) {
         return -ENOSPC;
     }
     fl_inode_reserve(inode, size);
+    inode->placed = FL_MAX(inode->placed, size);
     return 0;
 }
 

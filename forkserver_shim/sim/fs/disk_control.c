@@ -26,6 +26,10 @@ void fl_sim_sync_disk(struct fl_sim *sim, int machine) {
     fl_durability_sync_all(&fl_machine_at(sim, machine)->fs);
 }
 
+void fl_sim_set_file_system(struct fl_sim *sim, enum fl_file_system model) {
+    sim->options.file_system = model;
+}
+
 void fl_sim_wipe_disk(struct fl_sim *sim, int machine) {
     struct fl_filesystem *fs = &fl_machine_at(sim, machine)->fs;
     assert(fs->root->machine->processes.count == 0);

@@ -1,5 +1,6 @@
 #include "sim/fs/durability.h"
 
+#include "sim/fs/flush.h"
 #include "sim/fs/folder.h"
 
 #include <stdlib.h>
@@ -10,9 +11,12 @@ void fl_durability_record(struct fl_inode *inode, struct fl_inode *from_folder,
                           const char *from_name, struct fl_inode *to_folder, const char *to_name) {
     if (!fl_inode_on_disk(from_folder) && !fl_inode_on_disk(to_folder))
         return;
-    struct fl_name_change change = {inode, from_folder, to_folder,
+    struct fl_name_change change = {inode,
+                                    from_folder,
+                                    to_folder,
                                     from_name ? fl_strdup(from_name) : NULL,
-                                    to_name ? fl_strdup(to_name) : NULL};
+                                    to_name ? fl_strdup(to_name) : NULL,
+                                    ++inode->machine->fs.changes};
     fl_inode_pin(inode);
     FL_PUSH(&inode->machine->fs.journal, change);
 }
@@ -85,6 +89,7 @@ void fl_durability_sync_range(struct fl_inode *inode, int64_t start, int64_t end
     if (!fl_inode_on_disk(inode))
         return;
     sync_size(inode, inode->content.size);
+    inode->placed = FL_MAX(inode->placed, FL_MIN(end, inode->content.size));
     fl_content_copy(&inode->durable, &inode->content, start, end);
 }
 
@@ -102,6 +107,7 @@ void fl_durability_sync(struct fl_inode *inode) {
 }
 
 void fl_durability_sync_metadata(struct fl_filesystem *fs) {
+    fl_flushes_commit(fs, UINT64_MAX);
     FL_EACH (change, &fs->journal)
         commit(change);
     fs->journal.count = 0;
@@ -120,6 +126,7 @@ void fl_durability_sync_all(struct fl_filesystem *fs) {
 }
 
 void fl_durability_drop_journal(struct fl_filesystem *fs) {
+    fl_flushes_drop(fs);
     FL_EACH (change, &fs->journal)
         forget(change);
     fs->journal.count = 0;
@@ -159,10 +166,11 @@ static void restore_file(struct fl_inode *inode) {
     fl_content_copy(&inode->content, &inode->durable, 0, inode->durable.size);
     inode->dirty_start = inode->dirty_end = 0;
     inode->shortest = inode->content.size;
-    inode->mapped = inode->resized = false;
+    inode->mapped = inode->resized = inode->emptied = false;
     inode->allocated = FL_MIN(inode->allocated, inode->content.size + FL_BLOCK_SIZE - 1);
     inode->allocated -= inode->allocated % FL_BLOCK_SIZE;
     inode->volume->used += inode->allocated;
+    inode->placed = inode->content.size;
     fl_inode_reserve(inode, (int64_t)inode->content.stored);
 }
 
@@ -190,6 +198,9 @@ void fl_durability_lose_power(struct fl_machine *machine, uint64_t seed) {
     struct fl_rng rng = fl_rng_stream(seed, "power loss", (uint64_t)machine->index);
     /* Names reach the disk in order, as with a journal. */
     size_t written = seed == 0 ? 0 : fl_rng_below(&rng, fs->journal.count + 1);
+    if (written > 0)
+        fl_flushes_commit(fs, fs->journal.items[written - 1].number);
+    fl_flushes_drop(fs);
     for (size_t i = 0; i < fs->journal.count; i++)
         (i < written ? commit : forget)(&fs->journal.items[i]);
     fs->journal.count = 0;

@@ -13,7 +13,8 @@ void fl_durability_record(struct fl_inode *inode, struct fl_inode *from_folder,
 void fl_durability_sync(struct fl_inode *inode);
 /* Makes the bytes in [start, end) durable, and the size. */
 void fl_durability_sync_range(struct fl_inode *inode, int64_t start, int64_t end);
-/* Makes every name, truncation and preallocation on the disk durable, and no bytes. */
+/* Makes every name, truncation and preallocation on the disk durable, and of the bytes only
+ * those that were flushed. */
 void fl_durability_sync_metadata(struct fl_filesystem *fs);
 void fl_durability_sync_all(struct fl_filesystem *fs);
 

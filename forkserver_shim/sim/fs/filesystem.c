@@ -191,6 +191,7 @@ void fl_filesystem_destroy(struct fl_filesystem *fs) {
         fl_inode_free(*inode);
     free(fs->inodes.items);
     free(fs->journal.items);
+    free(fs->flushes.items);
     free(fs->faults_changed.list.items);
 }
 

@@ -20,6 +20,7 @@ struct fl_name_change {
     struct fl_inode *inode;
     struct fl_inode *from_folder, *to_folder;
     char *from_name, *to_name;
+    uint64_t number; /* From 1. */
 };
 
 struct fl_filesystem {
@@ -30,6 +31,8 @@ struct fl_filesystem {
     FL_VEC(struct fl_inode *) inodes; /* All that there ever were, oldest first. */
     uint64_t numbered_files;          /* Pipes and sockets that have been given a number. */
     FL_VEC(struct fl_name_change) journal;
+    uint64_t changes;                /* Of names on the disk, ever. */
+    FL_VEC(struct fl_flush) flushes; /* That are not durable yet, oldest first. */
     struct fl_disk_faults faults;
     struct fl_watchers faults_changed;
 };

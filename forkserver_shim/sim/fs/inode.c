@@ -52,7 +52,7 @@ void fl_inode_unpin(struct fl_inode *inode) {
     fl_content_free(&inode->durable);
 }
 
-static int64_t whole_blocks(int64_t size) {
+int64_t fl_whole_blocks(int64_t size) {
     return (size + FL_BLOCK_SIZE - 1) / FL_BLOCK_SIZE * FL_BLOCK_SIZE;
 }
 
@@ -89,7 +89,7 @@ void fl_inode_stat(const struct fl_inode *inode, struct stat *status) {
     if (S_ISDIR(inode->mode))
         status->st_size = FL_BLOCK_SIZE;
     status->st_blksize = FL_BLOCK_SIZE;
-    status->st_blocks = (inode->volume ? inode->allocated : whole_blocks(status->st_size)) / 512;
+    status->st_blocks = (inode->volume ? inode->allocated : fl_whole_blocks(status->st_size)) / 512;
     status->st_atim = fl_timespec_from_ns(inode->accessed);
     status->st_mtim = fl_timespec_from_ns(inode->modified);
     status->st_ctim = fl_timespec_from_ns(inode->changed);
@@ -139,7 +139,7 @@ void fl_inode_text(const struct fl_inode *inode, const struct fl_process *reader
 }
 
 int64_t fl_inode_shortfall(const struct fl_inode *inode, int64_t size) {
-    return FL_MAX(whole_blocks(size) - inode->allocated, 0);
+    return FL_MAX(fl_whole_blocks(size) - inode->allocated, 0);
 }
 
 void fl_inode_reserve(struct fl_inode *inode, int64_t size) {
@@ -158,7 +158,9 @@ void fl_inode_resize(struct fl_inode *inode, int64_t size) {
     inode->shortest = FL_MIN(inode->shortest, size);
     inode->set_size = size;
     inode->resized = true;
-    set_allocation(inode, FL_MIN(inode->allocated, whole_blocks(size)));
+    inode->placed = FL_MIN(inode->placed, size);
+    inode->emptied |= size == 0;
+    set_allocation(inode, FL_MIN(inode->allocated, fl_whole_blocks(size)));
     fl_content_resize(&inode->content, size);
     fl_inode_touch(inode);
 }

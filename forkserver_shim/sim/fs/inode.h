@@ -54,6 +54,8 @@ struct fl_inode {
     int64_t dirty_start, dirty_end;
     int64_t shortest; /* Its least size since the last sync. */
     int64_t set_size; /* The last that it was given other than by a write, if `resized`. */
+    int64_t placed;   /* The bytes before it have blocks on the disk; ext4 delays the others'. */
+    bool emptied;     /* Truncated to zero, and not closed since. */
     bool resized;     /* Since the last sync. */
     bool mapped;      /* Programs can change it without a syscall. */
     bool marked;      /* Scratch, for walks. */
@@ -75,6 +77,8 @@ struct fl_inode {
     bool descriptor; /* A link to the open file `index` of `pid`. */
     bool partial;    /* A folder in which a real kernel has more. */
 };
+
+int64_t fl_whole_blocks(int64_t size);
 
 struct fl_inode *fl_inode_create(struct fl_machine *machine, unsigned mode,
                                  struct fl_volume *volume);

@@ -1,6 +1,7 @@
 #include "sim/fs/open_file.h"
 
 #include "sim/fs/disk.h"
+#include "sim/fs/flush.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -48,6 +49,10 @@ static long write_file(struct fl_file *file, struct fl_transfer *transfer) {
 
 static void release_file(struct fl_file *file) {
     struct open_file *opened = (struct open_file *)file;
+    if (file->inode->emptied) {
+        file->inode->emptied = false;
+        fl_flush_start(file->inode);
+    }
     if (opened->host_fd >= 0)
         close(opened->host_fd);
     fl_buffer_free(&opened->text);

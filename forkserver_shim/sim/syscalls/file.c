@@ -29,9 +29,10 @@ static long check_existing(struct fl_inode *inode, int flags) {
     if (S_ISDIR(inode->mode) && ((access_wanted(flags) & W_OK) || (flags & O_CREAT)))
         return -EISDIR;
     FL_TRY(fl_inode_permits(inode, access_wanted(flags)));
-    if ((flags & O_TRUNC) && S_ISREG(inode->mode) && inode->content.size > 0)
-        return fl_disk_resize(inode, 0);
-    return 0;
+    if (!(flags & O_TRUNC) || !S_ISREG(inode->mode))
+        return 0;
+    inode->emptied = true;
+    return inode->content.size > 0 ? fl_disk_resize(inode, 0) : 0;
 }
 
 /* While it waits for the other side, the new end is the call's file. */

@@ -1,6 +1,7 @@
 /* The names in folders: making, moving, removing and listing them, and the working folder. */
 #include "sim/fs/disk.h"
 #include "sim/fs/durability.h"
+#include "sim/fs/flush.h"
 #include "sim/syscalls/table.h"
 
 #include <dirent.h>
@@ -111,6 +112,8 @@ static long on_rename(struct fl_call *call) {
         FL_TRY(check_removable(to.inode, S_ISDIR(from.inode->mode)));
     else if (to.must_be_folder && !S_ISDIR(from.inode->mode))
         return -ENOTDIR;
+    if (to.inode)
+        fl_flush_start(from.inode);
     fl_durability_record(from.inode, from.folder, from.name, to.folder, to.name);
     fl_folder_link(to.folder, to.name, from.inode);
     fl_folder_unlink(from.folder, from.name);
