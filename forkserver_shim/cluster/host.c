@@ -68,7 +68,31 @@ void fl_cluster_expose(const struct fl_target *target, struct fl_sim *sim) {
     fl_names_free(&hidden);
 }
 
-/* `parameter` is the one that gives the path, or NULL. */
+/* `make targets` leaves out the large ones, so a shipped target is given its own goal. */
+static char *goal_for(const struct fl_target *target) {
+    const char *name = basename(target->folder);
+    char *relative = fl_format("targets/%s/packages.txt", name);
+    char *list = fl_home_path(relative);
+    char *goal = access(list, F_OK) == 0 ? fl_format("target-%s", name) : fl_strdup("targets");
+    free(list);
+    free(relative);
+    return goal;
+}
+
+/* `parameter` is the one that gives the path, or NULL, here and below. */
+static int hint_unpacking(const struct fl_target *target, const char *parameter,
+                          struct fl_error *err) {
+    char *goal = goal_for(target);
+    if (parameter)
+        fl_error_hint(err,
+                      "run `make %s` to unpack Debian's build, or name your own with --set %s=PATH",
+                      goal, parameter);
+    else
+        fl_error_hint(err, "run `make %s` to unpack Debian's build", goal);
+    free(goal);
+    return -1;
+}
+
 static int hint_remedy(const struct fl_target *target, const char *guest_path,
                        const char *parameter, struct fl_error *err) {
     if (strstr(guest_path, FL_NO_BREAK_SPACE))
@@ -82,13 +106,8 @@ static int hint_remedy(const struct fl_target *target, const char *guest_path,
                              target->folder);
     if (below(guest_path, FL_GUEST_BIN))
         return fl_error_hint(err, "run `make`, which builds the shipped programs");
-    if (below(guest_path, FL_GUEST_PACKAGES) && parameter)
-        return fl_error_hint(err,
-                             "run `make targets` to unpack Debian's build, or name your own "
-                             "with --set %s=PATH",
-                             parameter);
     if (below(guest_path, FL_GUEST_PACKAGES))
-        return fl_error_hint(err, "run `make targets` to unpack Debian's build");
+        return hint_unpacking(target, parameter, err);
     if (parameter)
         return fl_error_hint(err, "give the right path with --set %s=PATH", parameter);
     return fl_error_hint(err, "build the program, or correct the command in target.yaml");

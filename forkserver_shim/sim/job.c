@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A Go program's random choices depend on the number, order and sizes of its variables. So another
+ * one here, or in target/command.c, undoes the schedules that users keep for such programs. */
 static const char *const default_environment[] = {
     "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     "HOME=/tmp",
@@ -19,8 +21,9 @@ static const char *const default_environment[] = {
     /* The next two hide RDRAND and RDSEED, which cannot be trapped, from OpenSSL and GnuTLS. */
     "OPENSSL_ia32cap=~0x4000000000000000:~0x40000",
     "GNUTLS_CPUID_OVERRIDE=0x1",
-    /* LeakSanitizer needs ptrace for itself. */
-    "ASAN_OPTIONS=detect_leaks=0",
+    /* For programs that write Antithesis's assertions without its SDK. */
+    ("ANTITHESIS_OUTPUT_DIR=" FL_SIM_CHANNEL_FOLDER),
+    /* LeakSanitizer needs ptrace for itself. ASan reads this too. */
     "LSAN_OPTIONS=detect_leaks=0",
 };
 
@@ -42,6 +45,9 @@ static struct fl_strings copy_strings(const char *const *strings) {
 
 static struct fl_strings complete_environment(const char *const *given) {
     struct fl_strings env = copy_strings(given);
+    if (find_variable(&env, "LSAN_OPTIONS=", strlen("LSAN_OPTIONS=")) &&
+        !find_variable(&env, "ASAN_OPTIONS=", strlen("ASAN_OPTIONS=")))
+        FL_PUSH(&env.list, fl_strdup("ASAN_OPTIONS=detect_leaks=0"));
     for (size_t i = 0; i < FL_COUNT(default_environment); i++) {
         const char *variable = default_environment[i];
         if (!find_variable(&env, variable, strcspn(variable, "=") + 1))

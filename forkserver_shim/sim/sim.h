@@ -17,12 +17,16 @@
 #include <stdint.h>
 
 /* Raised by any change that moves traces. */
-enum { FL_SIM_REVISION = 1 };
+enum { FL_SIM_REVISION = 2 };
 
 enum { FL_SIM_MACHINES_MAX = 250, FL_SIM_ADDRESS_SIZE = 48 };
 #define FL_SIM_DISK "/data"
-/* A file on every machine whose writes reach the observer as output stream 3. */
+/* A device and a plain file on every machine, whose writes reach the observer as this output
+ * stream. The file is in a private folder, and its writes come from job -1. */
+enum { FL_SIM_CHANNEL_STREAM = 3 };
 #define FL_SIM_CHANNEL "/dev/faultline"
+#define FL_SIM_CHANNEL_FOLDER "/dev/sdk"
+#define FL_SIM_CHANNEL_FILE FL_SIM_CHANNEL_FOLDER "/sdk.jsonl"
 /* What `write` sends to this descriptor, which Linux cannot have, is reported to the observer. It
  * takes no time, and no other thread runs meanwhile. sdk/faultline.h has the same number. */
 enum { FL_SIM_REPORT_FD = -7076 };
@@ -73,7 +77,9 @@ void fl_sim_address(int machine, bool ipv6, char text[FL_SIM_ADDRESS_SIZE]);
 
 /* Shows a host file or folder, read-only, at the absolute `guest_path` on every machine. This gives
  * it a place that does not depend on the host, or shows it through a private folder such as /tmp.
- * A host path that does not exist is left out. */
+ * A host path that does not exist is left out. The folder above it on the host, which ".." leads
+ * to, has the same path with FL_SIM_ABOVE appended. */
+#define FL_SIM_ABOVE "-up"
 void fl_sim_expose(struct fl_sim *sim, const char *host_path, const char *guest_path);
 
 /* Creates or replaces a file at any absolute path, with its folders. On the disk it is durable

@@ -31,6 +31,28 @@ Test(own_builds, a_schedule_may_bring_the_setting) {
         "add --set script=VALUE");
 }
 
+Test(own_builds, a_package_that_is_not_unpacked_names_its_goal) {
+    struct test_command command = {
+        .argv = TEST_LIST(test_built("faultline"), "run", "zookeeper", "--set", "java=/bin/true"),
+        .env = TEST_LIST(test_format("FAULTLINE_PACKAGES=%s", test_path("")))};
+    TEST_CONTAINS(TEST_STATUS(test_run(command), 2).err, "run `make target-zookeeper`");
+}
+
+Test(own_builds, an_edit_to_an_unpacked_python_package_takes_effect) {
+    const char *module = test_path("lib/pysyncobj");
+    TEST_STATUS(TEST_RUN("mkdir", test_path("lib")), 0);
+    TEST_STATUS(TEST_RUN("cp", "-a", test_built("packages/usr/lib/python3/dist-packages/pysyncobj"),
+                         module),
+                0);
+    cr_assert_gt(test_glob(test_format("%s/__pycache__/syncobj.*.pyc", module)).count, 0);
+    test_write("lib/pysyncobj/syncobj.py", "raise SystemExit('edited')\n");
+    TEST_CONTAINS(
+        TEST_STATUS(TEST_FAULTLINE("run", "pysyncobj", "--set", test_format("module=%s", module)),
+                    2)
+            .err,
+        "edited");
+}
+
 Test(own_builds, a_wrong_path_is_named) {
     TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("run", "braft", "--set", "binary=/no/such"), 2).err,
                   "parameter binary: cannot find '/no/such'");

@@ -1,5 +1,6 @@
 #include "sim/fs/disk.h"
 
+#include "sim/fs/channel.h"
 #include "sim/fs/durability.h"
 
 #include <unistd.h>
@@ -126,6 +127,12 @@ long fl_disk_write(struct fl_inode *inode, int64_t offset, const void *bytes, si
         return 0;
     if (offset > FILE_SIZE_MAX)
         return -EFBIG;
+    fl_channel_file_report(inode, bytes, size);
+    /* The observer has the bytes, so a full folder must not make the program fail or repeat them.
+     */
+    if (fl_is_channel_file(inode) &&
+        room_up_to(inode, offset + (int64_t)size) < offset + (int64_t)size)
+        return (long)size;
     int error = -injected(inode, EIO);
     int64_t end = error ? offset : room_up_to(inode, offset + (int64_t)size);
     if (end <= offset) {
@@ -184,5 +191,6 @@ int fl_disk_link(struct fl_path *path, struct fl_inode *inode, unsigned mode) {
     fl_folder_link(path->folder, path->name, path->inode);
     fl_durability_record(path->inode, NULL, NULL, path->folder, path->name);
     fl_disk_report(path->inode, FL_DISK_CREATE, 0);
+    fl_channel_file_named(path->inode);
     return 0;
 }

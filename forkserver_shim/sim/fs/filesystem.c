@@ -1,5 +1,6 @@
 #include "sim/fs/filesystem.h"
 
+#include "sim/fs/channel.h"
 #include "sim/fs/durability.h"
 #include "sim/fs/host_files.h"
 #include "sim/fs/path.h"
@@ -13,9 +14,10 @@
 #include <string.h>
 
 #define PRIVATE_BYTES (INT64_C(512) << 20)
+#define HOST_FILES_AGE (86400 * FL_SECOND)
 
-static const char *const private_folders[FL_PRIVATE_FOLDERS] = {"/tmp", "/var/tmp", "/run",
-                                                                "/dev/shm"};
+static const char *const private_folders[FL_PRIVATE_FOLDERS] = {
+    "/tmp", "/var/tmp", "/run", "/dev/shm", [FL_PRIVATE_CHANNEL] = FL_SIM_CHANNEL_FOLDER};
 
 static struct fl_inode *add(struct fl_inode *folder, const char *name, unsigned mode,
                             bool writable) {
@@ -149,6 +151,7 @@ static void lay_out(struct fl_machine *machine, const char *host_root) {
     place_identity(machine);
     for (size_t i = 0; i < FL_COUNT(private_folders); i++)
         mount(machine, private_folders[i], 01777, &fs->memory, &fs->private_roots[i]);
+    fl_channel_file_place(machine);
     mount(machine, FL_SIM_DISK, 0700, &fs->disk, &fs->disk_root);
     FL_EACH (exposure, &machine->sim->exposures)
         expose(machine, exposure);
@@ -156,6 +159,7 @@ static void lay_out(struct fl_machine *machine, const char *host_root) {
 
 void fl_filesystem_create(struct fl_machine *machine) {
     machine->fs.memory.capacity = PRIVATE_BYTES;
+    machine->fs.host_time = machine->sim->options.epoch_s * FL_SECOND - HOST_FILES_AGE;
     lay_out(machine, "/");
 }
 
@@ -170,6 +174,8 @@ int fl_sim_set_root(struct fl_sim *sim, int machine, const char *image, const ch
     if (strcmp(host_root, fs->root->host_path) != 0) {
         fl_filesystem_clear_private(fs);
         memset(fs->private_roots, 0, sizeof fs->private_roots);
+        /* What a program has cached on its disk about the old root's files is then stale. */
+        fs->host_time += FL_SECOND;
     }
     lay_out(owner, host_root);
     if (fl_filesystem_is_image(fs))
@@ -183,6 +189,7 @@ void fl_filesystem_clear_private(struct fl_filesystem *fs) {
         if ((*inode)->volume == &fs->memory)
             fl_folder_clear(*inode);
     }
+    fl_channel_file_place(fs->root->machine);
 }
 
 void fl_filesystem_destroy(struct fl_filesystem *fs) {

@@ -7,7 +7,7 @@
 
 struct fl_machine;
 
-enum { FL_PRIVATE_FOLDERS = 4 };
+enum { FL_PRIVATE_CHANNEL = 4, FL_PRIVATE_FOLDERS };
 
 /* Writable space. */
 struct fl_volume {
@@ -27,6 +27,7 @@ struct fl_filesystem {
     struct fl_inode *root, *disk_root; /* The root of an image has that image's name. */
     struct fl_inode *private_roots[FL_PRIVATE_FOLDERS];
     uint64_t imported;
+    int64_t host_time; /* The one that all files of the host have. */
     struct fl_volume disk, memory;
     FL_VEC(struct fl_inode *) inodes; /* All that there ever were, oldest first. */
     uint64_t numbered_files;          /* Pipes and sockets that have been given a number. */

@@ -66,9 +66,7 @@ struct fl_inode *fl_folder_lookup(struct fl_inode *folder, const char *name) {
     if (folder->refresh)
         folder->refresh(folder);
     struct fl_inode *inode = fl_entries_get(&folder->entries, name);
-    if (!inode && folder->host_path && !folder->listed)
-        inode = fl_host_inode_lookup(folder, name);
-    return inode;
+    return inode ? inode : fl_host_inode_lookup(folder, name);
 }
 
 void fl_folder_complete(struct fl_inode *folder) {

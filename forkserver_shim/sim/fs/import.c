@@ -86,7 +86,9 @@ static int copy_entry(struct import *import, const char *path, struct fl_inode *
         return 0;
     if (++import->files > FL_SIM_IMPORT_FILES_MAX)
         return too_large(import, path, "the limit of 100,000 files");
-    unsigned mode = (status.st_mode & (S_IFMT | 0777)) | (S_ISDIR(status.st_mode) ? 0700 : 0600);
+    /* Without the bits that the umask of a checkout decides. */
+    unsigned bits = S_ISLNK(status.st_mode) ? 0777 : 0755;
+    unsigned mode = (status.st_mode & (S_IFMT | bits)) | (S_ISDIR(status.st_mode) ? 0700 : 0600);
     const char *name = basename(path);
     struct fl_inode *inode = fl_inode_create(folder->machine, mode, folder->volume);
     fl_folder_link(folder, name, inode);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { MEMORY_DEVICE_MAJOR = 1, FIRST_VOLUME_INODE = 100000 };
 
@@ -15,8 +16,7 @@ struct fl_inode *fl_inode_create(struct fl_machine *machine, unsigned mode,
     inode->machine = machine;
     inode->mode = mode;
     inode->volume = volume;
-    /* A volume counts for itself, because how many of the host's files are seen varies by host. */
-    inode->number = volume ? FIRST_VOLUME_INODE + volume->inodes++ : machine->fs.inodes.count + 2;
+    inode->number = volume ? FIRST_VOLUME_INODE + volume->inodes++ : 0;
     fl_inode_touch(inode);
     inode->accessed = inode->modified;
     FL_PUSH(&machine->fs.inodes, inode);
@@ -71,6 +71,16 @@ bool fl_inode_on_disk(const struct fl_inode *inode) {
     return inode && inode->volume == &inode->machine->fs.disk;
 }
 
+/* A count would depend on how many of the host's files have been seen. The hash lies above the
+ * volumes' numbers, and fits a double. */
+uint64_t fl_inode_number(const struct fl_inode *inode) {
+    if (inode->number != 0)
+        return inode->number;
+    char path[PATH_MAX];
+    fl_inode_path(inode, path);
+    return XXH3_64bits(path, strlen(path)) >> 12 | UINT64_C(1) << 52;
+}
+
 static nlink_t count_links(const struct fl_inode *inode) {
     /* 1 is how a file system says that it does not count a folder's links. */
     return S_ISDIR(inode->mode) ? inode->links > 0 : (nlink_t)inode->links;
@@ -79,7 +89,7 @@ static nlink_t count_links(const struct fl_inode *inode) {
 void fl_inode_stat(const struct fl_inode *inode, struct stat *status) {
     memset(status, 0, sizeof *status);
     status->st_dev = makedev(8, fl_inode_on_disk(inode) ? 16 : inode->volume ? 32 : 0);
-    status->st_ino = inode->number;
+    status->st_ino = fl_inode_number(inode);
     status->st_mode = inode->mode;
     status->st_nlink = count_links(inode);
     status->st_uid = status->st_gid = inode->volume || inode->pid ? FL_USER : 0;
@@ -109,7 +119,7 @@ void fl_inode_path(const struct fl_inode *inode, char path[PATH_MAX]) {
     char *start = path + PATH_MAX - 1;
     *start = '\0';
     for (; inode && inode != inode->parent; inode = inode->parent) {
-        const char *name = inode->name ? inode->name : inode->host_path ? inode->host_path + 1 : "";
+        const char *name = inode->name ? inode->name : "";
         size_t length = strlen(name);
         if (length + 1 > (size_t)(start - path))
             break;

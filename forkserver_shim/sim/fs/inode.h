@@ -33,7 +33,7 @@ struct fl_lock {
 
 struct fl_inode {
     struct fl_machine *machine;
-    uint64_t number;
+    uint64_t number; /* 0 unless it was made on a volume. See fl_inode_number. */
     unsigned mode;
     struct fl_volume *volume; /* NULL if read-only. */
     int links, opens, pins;
@@ -62,7 +62,7 @@ struct fl_inode {
 
     /* From the host. */
     char *host_path;
-    int64_t host_size;
+    int64_t host_size, host_modified_s;
     bool was_opened,
         is_code; /* A program has opened it; or has executed it, or mapped it as code. */
     bool listed; /* `entries` has all of the host's. */
@@ -89,6 +89,8 @@ void fl_inode_unpin(struct fl_inode *inode);
 void fl_inode_settle(struct fl_inode *inode);
 
 bool fl_inode_on_disk(const struct fl_inode *inode);
+/* As programs see it. */
+uint64_t fl_inode_number(const struct fl_inode *inode);
 void fl_inode_stat(const struct fl_inode *inode, struct stat *status);
 /* `wanted` is a set of R_OK, W_OK and X_OK. Returns 0, -EROFS or -EACCES. */
 int fl_inode_permits(const struct fl_inode *inode, int wanted);

@@ -1,5 +1,6 @@
 #include "sim/fs/open_file.h"
 
+#include "sim/fs/bytecode.h"
 #include "sim/fs/disk.h"
 #include "sim/fs/flush.h"
 
@@ -24,7 +25,11 @@ static long read_file(struct fl_file *file, struct fl_transfer *transfer) {
         return -EISDIR;
     if (inode->host_path) {
         ssize_t count = pread(opened->host_fd, transfer->bytes, transfer->size, transfer->offset);
-        return count < 0 ? -errno : count;
+        if (count < 0)
+            return -errno;
+        fl_bytecode_translate(inode, opened->host_fd, transfer->offset, transfer->bytes,
+                              (size_t)count);
+        return count;
     }
     if (!inode->generate) {
         size_t size = clamp(transfer, inode->content.size);

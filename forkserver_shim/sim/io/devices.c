@@ -7,8 +7,6 @@
 #include <poll.h>
 #include <string.h>
 
-enum { CHANNEL_STREAM = 3 };
-
 static const struct {
     const char *path;
     enum fl_device device;
@@ -70,7 +68,7 @@ static long read_device(struct fl_file *file, struct fl_transfer *transfer) {
 
 static long write_device(struct fl_file *file, struct fl_transfer *transfer) {
     if (fl_is_channel(file->inode))
-        return emit(transfer->call->process->job, CHANNEL_STREAM, transfer);
+        return emit(transfer->call->process->job, FL_SIM_CHANNEL_STREAM, transfer);
     return file->inode->index == FL_DEVICE_FULL ? -ENOSPC : (long)transfer->size;
 }
 

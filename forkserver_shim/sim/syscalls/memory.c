@@ -1,5 +1,7 @@
 /* Mappings of files and shared memory. Private anonymous memory never stops the program. */
+#include "sim/fs/channel.h"
 #include "sim/fs/disk.h"
+#include "sim/fs/host_files.h"
 #include "sim/io/devices.h"
 #include "sim/proc/probes.h"
 #include "sim/syscalls/table.h"
@@ -45,6 +47,10 @@ static long on_mmap(struct fl_call *call) {
     }
     if (!inode || !S_ISREG(inode->mode) || inode->generate)
         return -ENODEV;
+    if (shared && fl_file_writable(file) && fl_is_channel_file(inode))
+        return fl_unmodelled(call->machine, ENODEV, "a writable mapping of " FL_SIM_CHANNEL_FILE);
+    if (arguments[0] == 0 && !(arguments[3] & MAP_FIXED))
+        arguments[0] = fl_host_inode_address(inode);
     inode->is_code |= (arguments[2] & PROT_EXEC) != 0;
     return map(call, arguments, inode, shared && fl_file_writable(file));
 }

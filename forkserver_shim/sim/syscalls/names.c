@@ -1,4 +1,5 @@
 /* The names in folders: making, moving, removing and listing them, and the working folder. */
+#include "sim/fs/channel.h"
 #include "sim/fs/disk.h"
 #include "sim/fs/durability.h"
 #include "sim/fs/flush.h"
@@ -118,6 +119,7 @@ static long on_rename(struct fl_call *call) {
     fl_folder_link(to.folder, to.name, from.inode);
     fl_folder_unlink(from.folder, from.name);
     fl_disk_report(from.inode, FL_DISK_RENAME, 0);
+    fl_channel_file_named(from.inode);
     return 0;
 }
 
@@ -180,7 +182,7 @@ static bool append_entry(struct fl_buffer *listing, size_t room, const struct fl
     if (listing->size + size > room)
         return false;
     memset(&record, 0, sizeof record);
-    record.d_ino = entry->inode->number;
+    record.d_ino = fl_inode_number(entry->inode);
     record.d_off = entry->position + 1;
     record.d_reclen = (unsigned short)size;
     record.d_type = IFTODT(entry->inode->mode);
