@@ -72,28 +72,49 @@ static int conclude(const struct fl_suite *suite, const struct fl_arguments *arg
     return counts.inconclusive > 0 ? FL_EXIT_INCONCLUSIVE : FL_EXIT_PASS;
 }
 
-int fl_run_suite(struct fl_runner *runner, const struct fl_arguments *arguments,
-                 struct fl_error *err) {
-    uint64_t around = 0;
-    struct fl_names paths = {0};
-    struct fl_suite suite = {0};
-    /* An empty report first: a bad path fails now, and no old report outlives a broken run. */
-    if (fl_option_number(arguments, "around", 0, FL_AROUND_MAX, &around, err) != 0 ||
-        list(arguments, &paths, err) != 0 || save_junit(&suite, arguments, err) != 0) {
-        fl_names_free(&paths);
+/* Every test starts as an error, so that a suite which is cut short leaves no green report. */
+static int plan(const struct fl_arguments *arguments, struct fl_names *paths,
+                struct fl_suite *suite, struct fl_error *err) {
+    struct fl_regression regression;
+    struct fl_error unfinished = {.message = "the suite was cut short before it wrote its results"};
+    if (list(arguments, paths, err) != 0) {
+        fl_regression_untested(arguments->operands[1] ? arguments->operands[1] : "suite", err,
+                               &regression);
+        FL_PUSH(suite, regression);
+        save_junit(suite, arguments, &unfinished);
         return -1;
     }
-    FL_EACH (path, &paths) {
-        struct fl_regression regression;
-        struct fl_buffer text = {0};
-        fl_regression_run(runner, *path, around, &regression);
-        FL_PUSH(&suite, regression);
+    FL_EACH (path, paths) {
+        fl_regression_untested(*path, &unfinished, &regression);
+        FL_PUSH(suite, regression);
+    }
+    return save_junit(suite, arguments, err);
+}
+
+static int run_all(struct fl_runner *runner, const struct fl_arguments *arguments,
+                   const struct fl_names *paths, struct fl_suite *suite, struct fl_error *err) {
+    uint64_t around = 0;
+    if (fl_option_number(arguments, "around", 0, FL_AROUND_MAX, &around, err) != 0)
+        return -1;
+    for (size_t i = 0; i < paths->count; i++) {
+        fl_regression_free(&suite->items[i]);
+        fl_regression_run(runner, paths->items[i], around, &suite->items[i]);
         if (!fl_option_given(arguments, "json")) {
-            fl_report_regression_text(&regression, &text);
+            struct fl_buffer text = {0};
+            fl_report_regression_text(&suite->items[i], &text);
             print(&text);
         }
     }
-    int status = conclude(&suite, arguments, err);
+    return conclude(suite, arguments, err);
+}
+
+int fl_run_suite(struct fl_runner *runner, const struct fl_arguments *arguments,
+                 struct fl_error *err) {
+    struct fl_names paths = {0};
+    struct fl_suite suite = {0};
+    int status = plan(arguments, &paths, &suite, err);
+    if (status == 0)
+        status = run_all(runner, arguments, &paths, &suite, err);
     FL_EACH (each, &suite)
         fl_regression_free(each);
     free(suite.items);

@@ -153,7 +153,7 @@ static enum fl_answer judge(struct attempt *attempt, const json_t *step,
             return FL_ANSWER_INFO;
     if (then && strcmp(then, "ok") == 0)
         return FL_ANSWER_OK;
-    fl_error_set(err, "%s%s", then ? "" : "no pattern matches: ", reply->data);
+    fl_error_set(err, "%s%s", then ? "" : FL_CLIENT_UNMATCHED, reply->data);
     if (!then || strcmp(then, "info") == 0)
         return FL_ANSWER_INFO;
     attempt->redirected = strcmp(then, "redirect") == 0;
@@ -191,7 +191,7 @@ static struct server *discover(struct attempt *attempt) {
         client->failed_discoveries += !client->discovered;
     }
     if (!client->discovered)
-        fl_error_wrap(&attempt->call->err, "discover the server");
+        fl_error_wrap(&attempt->call->err, FL_CLIENT_DISCOVER);
     return client->discovered;
 }
 

@@ -14,6 +14,11 @@
 
 #include "clients/serve.h"
 
+/* In the errors that it reports: before a reply that fits no pattern, and at the start of any that
+ * comes from `discover`. */
+#define FL_CLIENT_UNMATCHED "no pattern matches: "
+#define FL_CLIENT_DISCOVER "discover the server"
+
 struct fl_configured;
 
 /* Returns NULL if the text is not such settings. */

@@ -22,7 +22,7 @@ struct study {
 static bool shows_effect(const struct study *study, const struct fl_step *step,
                          const struct fl_trial *trial) {
     if (step->kind == FL_STEP_ADMIN)
-        return json_is_true(json_object_get(trial->answers, step->name));
+        return json_is_true(json_object_get(trial->successes, step->name));
     /* These strike only a file that exists, and show when it is next read. */
     if (step->kind == FL_STEP_BIT_FLIP || step->kind == FL_STEP_TRUNCATE)
         return trial->faults_applied > 0;

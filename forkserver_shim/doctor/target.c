@@ -93,20 +93,6 @@ static void judge(struct fl_checkup *checkup, const char *label, bool faultless,
                         "claim no more than the system promises.");
 }
 
-/* A run passes if any operation succeeds, so a wrong pattern for one of them would go unseen. */
-static void report_answers(struct fl_checkup *checkup, json_t *answers) {
-    const char *function = NULL;
-    json_t *answer = NULL;
-    json_object_foreach (answers, function, answer) {
-        if (json_is_true(answer))
-            continue;
-        fl_checkup_say(checkup, FL_GRADE_WARNING, "with no faults, no `%s` succeeded. The last: %s",
-                       function, json_string_value(answer));
-        fl_checkup_hint(checkup, "compare that reply with the operation's `ok` pattern, or with "
-                                 "what your client expects");
-    }
-}
-
 /* Returns false if further schedules would only show the same trouble. */
 static bool examine(struct examination *exam, const char *label,
                     const struct fl_schedule *schedule) {
@@ -114,8 +100,6 @@ static bool examine(struct examination *exam, const char *label,
     bool sound = attempt(exam, label, schedule, FL_TRIAL_COLD, &trial);
     if (sound) {
         judge(exam->checkup, label, schedule == NULL, &trial);
-        if (!schedule)
-            report_answers(exam->checkup, trial.answers);
         fl_usage_add(exam->usage, trial.usage);
         sound = repeats(exam, label, schedule, &trial);
     }

@@ -20,7 +20,7 @@ struct errand {
     enum fl_trial_start start;
     struct fl_runner *runner;
     const char *obstacle;
-    json_t *usage, *answers;
+    json_t *usage, *successes;
     uint64_t conduct;
     struct fl_buffer events;
 };
@@ -41,27 +41,21 @@ static uint64_t add_conduct(uint64_t hash, const struct fl_event *event) {
     return XXH3_64bits_withSeed(event->text, strlen(event->text), hash);
 }
 
-static void add_answer(json_t *answers, const struct fl_event *event) {
-    bool ok = fl_class_matches("ok", event->class_name);
-    if (!ok && !fl_class_matches("fail", event->class_name) &&
-        !fl_class_matches("info", event->class_name))
-        return;
-    const char *colon = strchr(event->class_name, ':');
-    char *function = fl_text_printable(colon ? colon + 1 : "");
-    if (!json_is_true(json_object_get(answers, function)))
-        json_object_set_new(answers, function, ok ? json_true() : printable_string(event->text));
-    free(function);
+static void add_success(json_t *successes, const struct fl_event *event) {
+    static const char ok[] = "ok:";
+    if (strncmp(event->class_name, ok, strlen(ok)) == 0)
+        json_object_set_new(successes, event->class_name + strlen(ok), json_true());
 }
 
 static void inspect(void *context, const struct fl_timeline *timeline) {
     struct errand *errand = context;
     size_t count = 0;
     const struct fl_event *events = fl_timeline_events(timeline, &count);
-    errand->answers = json_object();
+    errand->successes = json_object();
     for (size_t i = 0; i < count; i++) {
         errand->conduct = add_conduct(errand->conduct, &events[i]);
         if (i >= fl_timeline_origin(timeline))
-            add_answer(errand->answers, &events[i]);
+            add_success(errand->successes, &events[i]);
         fl_buffer_printf(&errand->events, "%016" PRIx64 " ", events[i].digest);
         fl_timeline_describe(timeline, i, &errand->events);
     }
@@ -79,7 +73,7 @@ static json_t *describe_result(const struct fl_run_result *result, const struct 
                      "trace_hash", hash, "ops_ok", (json_int_t)result->ops_ok, "events",
                      (json_int_t)result->events, "usage", errand->usage, "unmodelled", unmodelled,
                      "faults_applied", (json_int_t)result->faults_applied, "conduct",
-                     (json_int_t)errand->conduct, "answers", errand->answers);
+                     (json_int_t)errand->conduct, "successes", errand->successes);
 }
 
 static void print_error(const struct fl_error *err) {
@@ -157,8 +151,8 @@ int fl_trial_run(struct fl_trial *trial, const struct fl_runner_options *options
                     "signature", &trial->signature, "message", &trial->message, "trace_hash",
                     &trial->trace_hash, "ops_ok", &trial->ops_ok, "events", &trial->event_count,
                     "usage", &trial->usage, "unmodelled", &trial->unmodelled, "faults_applied",
-                    &trial->faults_applied, "conduct", &trial->conduct, "answers",
-                    &trial->answers) != 0)
+                    &trial->faults_applied, "conduct", &trial->conduct, "successes",
+                    &trial->successes) != 0)
         return fl_error_set(err, "its process ended without a result");
     trial->obstacle = json_string_value(json_object_get(trial->facts, "obstacle"));
     trial->outcome = (enum fl_outcome)outcome;
@@ -179,41 +173,51 @@ static void show_event(const char *label, const char *line, struct fl_buffer *te
     fl_buffer_printf(text, "  %-7s %.*s\n", label, line_length(description), description);
 }
 
-/* Returns the start of the line in which `offset` lies. */
-static size_t line_start(const char *text, size_t offset) {
-    while (offset > 0 && text[offset - 1] != '\n')
-        offset--;
-    return offset;
+static const char *next_line(const char *line) {
+    return line + line_length(line) + 1;
 }
 
-/* The two lists of events are the same up to the line at `parting`. */
-static void show_parting(const char *first, const char *second, size_t parting,
-                         struct fl_buffer *text) {
-    size_t at = parting;
-    for (int i = 0; i < EVENTS_OF_CONTEXT && at > 0; i++)
-        at = line_start(first, at - 1);
-    for (; at < parting; at += (size_t)line_length(first + at) + 1)
-        show_event("both", first + at, text);
-    first += parting;
-    second += parting;
+/* A description has the time from time 0, which moves for every event if the boots differ. */
+static const char *after_time(const char *line) {
+    return strchr(strchr(line + DIGEST_WIDTH, ' ') + 1, ' ');
+}
+
+static bool differ_only_in_time_or_bytes(const char *first, const char *second) {
+    if (!*first || !*second)
+        return false;
+    int length = line_length(after_time(first));
+    return length == line_length(after_time(second)) &&
+           memcmp(after_time(first), after_time(second), (size_t)length) == 0;
+}
+
+/* Returns false if the two lists of events are the same. */
+static bool show_parting(const char *first, const char *second, struct fl_buffer *text) {
+    const char *context = first;
+    for (size_t same = 0; *first && *second && memcmp(first, second, DIGEST_WIDTH) == 0; same++) {
+        first = next_line(first);
+        second = next_line(second);
+        if (same >= EVENTS_OF_CONTEXT)
+            context = next_line(context);
+    }
+    if (!*first && !*second)
+        return false;
+    fl_buffer_printf(text, "The first event at which they part:\n");
+    for (; context < first; context = next_line(context))
+        show_event("both", context, text);
     show_event("first", first, text);
     show_event("second", second, text);
-    int length = line_length(first);
-    if (*first && length == line_length(second) &&
-        memcmp(first + DIGEST_WIDTH, second + DIGEST_WIDTH, (size_t)length - DIGEST_WIDTH) == 0)
-        fl_buffer_printf(text, "The event is the same, but not the bytes that were sent, written "
-                               "or printed with it or just before it.\n");
+    if (differ_only_in_time_or_bytes(first, second))
+        fl_buffer_printf(text,
+                         "The event is the same, but not its time, or not the bytes that were "
+                         "sent, written or printed with it or just before it.\n");
+    return true;
 }
 
 bool fl_trials_agree(const struct fl_trial *first, const struct fl_trial *second,
                      struct fl_buffer *difference) {
-    size_t same = 0;
-    while (first->events[same] && first->events[same] == second->events[same])
-        same++;
-    if (first->events[same] != second->events[same]) {
-        fl_buffer_printf(difference, "The first event at which they part:\n");
-        show_parting(first->events, second->events, line_start(first->events, same), difference);
-    } else if (strcmp(first->trace_hash, second->trace_hash) != 0) {
+    if (show_parting(first->events, second->events, difference))
+        return false;
+    if (strcmp(first->trace_hash, second->trace_hash) != 0) {
         fl_buffer_printf(difference, "Their events are the same, but not the bytes that were sent, "
                                      "written or printed after the last.\n");
     } else if (first->outcome != second->outcome ||

@@ -16,7 +16,7 @@ struct fl_trial {
     const char *obstacle; /* Why it had to start cold although it was not to, or NULL. */
     json_int_t ops_ok, event_count, faults_applied;
     json_int_t conduct; /* A hash of all events but the faults themselves. */
-    json_t *answers;    /* By operation, from time 0: true if one was ok, or else the last error. */
+    json_t *successes;  /* An object with true for each operation that succeeded from time 0 on. */
     json_t *usage;      /* As fl_usage_describe gives it. */
     json_t *unmodelled; /* An array of names. */
     const char *events; /* A line for each: its digest, a space, and its description. */

@@ -136,7 +136,7 @@ static int check_step(const struct fl_target *target, const struct fl_step *step
         fl_select_check(target, step->peer, err) != 0 ||
         fl_select_check(target, step->trigger.on, err) != 0)
         return -1;
-    if (step->trigger.event && fl_events_check_class(target, step->trigger.event, err) != 0)
+    if (step->trigger.event && fl_events_check_awaited(target, step->trigger.event, err) != 0)
         return -1;
     if (step->kind == FL_STEP_UPGRADE)
         return check_variant(target, step->name, err);

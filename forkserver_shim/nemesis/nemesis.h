@@ -5,6 +5,7 @@
 #include "proto/schedule.h"
 #include "sim/sim.h"
 
+struct fl_admin_operation;
 struct fl_cluster;
 struct fl_target;
 struct fl_write_cuts;
@@ -18,6 +19,10 @@ int fl_nemesis_check_procedures(const struct fl_target *target, struct fl_error 
  * lacks. It needs no simulation, so call it before booting one. */
 int fl_nemesis_check(const struct fl_target *target, const struct fl_schedule *schedule,
                      struct fl_error *err);
+
+/* Ignores letter case. NULL if the target has no such operation. */
+const struct fl_admin_operation *fl_find_operation(const struct fl_target *target,
+                                                   const char *name);
 
 enum fl_step_outcome {
     FL_STEP_APPLIED,

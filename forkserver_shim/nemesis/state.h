@@ -94,10 +94,6 @@ bool fl_select_has_role(const struct fl_nemesis *nemesis, const char *selector);
 
 /* ---- check.c ---- */
 
-/* Ignores letter case. NULL if the target has no such operation. */
-const struct fl_admin_operation *fl_find_operation(const struct fl_target *target,
-                                                   const char *name);
-
 /* ---- delivery.c ---- */
 
 /* Adds the target's links and pace. */

@@ -1,5 +1,6 @@
 #include "oracle/assertions.h"
 
+#include "oracle/evidence.h"
 #include "proto/base/text.h"
 #include "timeline/event.h"
 
@@ -153,6 +154,14 @@ void fl_assertions_input(struct fl_assertions *assertions, struct fl_findings *f
 void fl_assertions_cut(struct fl_assertions *assertions, int machine) {
     if ((size_t)machine < assertions->partial.count)
         fl_buffer_free(&assertions->partial.items[machine]);
+}
+
+void fl_assertions_testify(const struct fl_assertions *assertions, struct fl_findings *findings) {
+    size_t reached = 0;
+    FL_EACH (assertion, &assertions->seen)
+        reached += assertion->reached;
+    if (reached > 0)
+        fl_evidence_tested(findings, "assertions", "the assertions held (%zu reached)", reached);
 }
 
 void fl_assertions_free(struct fl_assertions *assertions) {

@@ -22,6 +22,8 @@ void fl_assertions_input(struct fl_assertions *assertions, struct fl_findings *f
                          int machine, const char *where, const char *bytes, size_t size);
 /* Drops what a machine that died had written of a line. */
 void fl_assertions_cut(struct fl_assertions *assertions, int machine);
+/* Gives the evidence of a run that reached its end. */
+void fl_assertions_testify(const struct fl_assertions *assertions, struct fl_findings *findings);
 void fl_assertions_free(struct fl_assertions *assertions);
 
 #endif

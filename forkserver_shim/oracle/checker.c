@@ -2,6 +2,7 @@
 
 #include "cluster/cluster.h"
 #include "oracle/death.h"
+#include "oracle/evidence.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -120,6 +121,7 @@ int fl_checker_judge(const struct fl_target *target, const struct fl_buffer *his
         fl_findings_doubt(findings, "The checker %s.\n%s", checker.failure.data, errors + skipped);
     if (status == 0)
         take_answers(out, findings);
+    fl_evidence_tested(findings, "checker", "the checker found nothing");
     free(out);
     free(errors);
     fl_buffer_free(&checker.failure);

@@ -1,5 +1,6 @@
 #include "oracle/consistency.h"
 
+#include "oracle/evidence.h"
 #include "oracle/history/check.h"
 
 static bool invokes(const struct fl_event *event, const void *op) {
@@ -26,7 +27,12 @@ void fl_consistency_judge(struct fl_scene *scene) {
             fl_scene_blame(scene, scene->origin + op->invoke_ns, invokes, op);
         }
     }
-    if (result.undecided)
+    /* With no success, the evidence of the operations says why. */
+    if (history->ok_count == 0)
+        fl_evidence_lacking(findings, "history", "The history has nothing to judge.");
+    else if (result.undecided)
         fl_findings_doubt(findings, "The history could not be judged: %s", result.undecided);
+    else
+        fl_evidence_tested(findings, "history", "the history fits its model");
     fl_check_result_free(&result);
 }

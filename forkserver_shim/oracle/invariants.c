@@ -1,5 +1,6 @@
 #include "oracle/invariants.h"
 
+#include "oracle/evidence.h"
 #include "proto/base/text.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@ struct watch {
     json_t *index; /* From the values of `per` to a place in `groups`. */
     FL_VEC(struct group) groups;
     unsigned resets[FL_SIM_MACHINES_MAX];
-    bool reached;
+    size_t checked; /* Events. */
 };
 
 struct fl_invariants {
@@ -190,7 +191,7 @@ static void check(struct fl_invariants *invariants, struct watch *watch,
                   const struct fl_event *event) {
     const struct fl_invariant *invariant = watch->invariant;
     struct group *group = group_of(invariants, watch, event);
-    watch->reached = true;
+    watch->checked++;
     if (breaks(invariants->scene, invariant, group, event))
         report(invariants->scene, invariant, group, event);
     if (invariant->rule == FL_INVARIANT_PRECEDED_BY)
@@ -217,13 +218,50 @@ void fl_invariants_event(struct fl_invariants *invariants, const struct fl_event
     }
 }
 
+static bool forbids(const struct fl_invariant *invariant) {
+    return invariant->rule == FL_INVARIANT_AT_MOST && invariant->most == 0;
+}
+
+static bool is_optional(const struct fl_target *target, const struct fl_invariant *invariant) {
+    const struct fl_yaml *all = fl_yaml_get(fl_yaml_get(target->root, "oracles"), "invariants");
+    struct fl_error ignored;
+    bool optional = false;
+    fl_yaml_bool(fl_yaml_get(fl_yaml_get(all, invariant->name), "optional"), &optional, &ignored);
+    return optional;
+}
+
+static void lack_events(struct fl_scene *scene, const struct fl_invariant *invariant) {
+    struct fl_error absence = {0};
+    if (fl_timeline_check_class(scene->timeline, invariant->event, &absence) == 0)
+        fl_error_set(&absence, "no %s event had its fields and values", invariant->event);
+    char *claim = fl_format("invariant:%s", invariant->name);
+    fl_evidence_lacking(&scene->findings, claim,
+                        "The invariant %s was not tested: %s%s%s.\n  If only some runs have such "
+                        "events, give it `optional: true`.",
+                        invariant->name, absence.message, *absence.hint ? "; " : "", absence.hint);
+    free(claim);
+}
+
+void fl_invariants_testify(const struct fl_invariants *invariants) {
+    size_t checked = 0;
+    FL_EACH (watch, &invariants->watches) {
+        checked += watch->checked;
+        if (watch->checked == 0 && !forbids(watch->invariant) &&
+            !is_optional(invariants->scene->target, watch->invariant))
+            lack_events(invariants->scene, watch->invariant);
+    }
+    if (checked > 0)
+        fl_evidence_tested(&invariants->scene->findings, "invariants",
+                           "the invariants held (%zu checks)", checked);
+}
+
 struct fl_assertion fl_invariants_status(const struct fl_invariants *invariants, size_t index) {
     const struct watch *watch = &invariants->watches.items[index];
     const struct fl_invariant *invariant = watch->invariant;
     return (struct fl_assertion){
         .name = fl_text_printable(invariant->name),
         .kind = "invariant",
-        .wanted = invariant->rule != FL_INVARIANT_AT_MOST || invariant->most > 0,
-        .reached = watch->reached,
+        .wanted = !forbids(invariant),
+        .reached = watch->checked > 0,
     };
 }

@@ -15,5 +15,7 @@ void fl_invariants_event(struct fl_invariants *invariants, const struct fl_event
 
 /* Whether the target's invariant of that index had any event to check. The caller frees `name`. */
 struct fl_assertion fl_invariants_status(const struct fl_invariants *invariants, size_t index);
+/* Gives the evidence of a run that reached its end. */
+void fl_invariants_testify(const struct fl_invariants *invariants);
 
 #endif

@@ -1,5 +1,7 @@
 #include "oracle/recovery.h"
 
+#include "oracle/evidence.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -124,11 +126,56 @@ static void judge_procedure(struct fl_scene *scene, const struct fl_crashes *cra
     free(signature);
 }
 
+static void testify_replicas(struct fl_scene *scene) {
+    const struct fl_target *target = scene->target;
+    if (!target->oracles.check_recovery || !target->workload.compare || target->nodes.count == 1)
+        return;
+    FL_EACH (signature, &scene->findings.suppressed)
+        if (strncmp(*signature, "recovery:replica", strlen("recovery:replica")) == 0)
+            return;
+    const char *state = NULL;
+    size_t agreeing = fl_workload_agreeing(scene->workload, &state);
+    if (__builtin_popcountll(target->workload.client.nodes) < 2)
+        fl_evidence_lacking(&scene->findings, "replicas",
+                            "The replicas were not compared, as only one node has a client.\n"
+                            "  Name more in `client.beside`, or set `workload.compare: false`.");
+    else if (agreeing < 2)
+        fl_evidence_lacking(&scene->findings, "replicas",
+                            "The replicas were not compared: no two gave the same state, and "
+                            "all but one may have been taken out or may exit.");
+    else if (strcmp(state, "null") == 0)
+        fl_evidence_lacking(&scene->findings, "replicas",
+                            "The replicas were not compared, as `state` gave null on each.");
+    else
+        fl_evidence_tested(&scene->findings, "replicas", "%zu replicas agree", agreeing);
+}
+
+static void testify(struct fl_scene *scene, const struct fl_recovery *recovery) {
+    fl_evidence_tested(&scene->findings, "service", "the cluster served at the end");
+    if (recovery->not_undone)
+        fl_evidence_lacking(&scene->findings, "undo",
+                            "The administrative operations could not be undone, so the cluster was "
+                            "not tested whole.\n  %s",
+                            recovery->not_undone);
+    if (recovery->overwrote_unread)
+        fl_evidence_lacking(&scene->findings, "final-read",
+                            "The only key could not be read until it was written again, so a lost "
+                            "write would not show.");
+    testify_replicas(scene);
+}
+
 void fl_recovery_judge(struct fl_scene *scene, const struct fl_crashes *crashes,
                        const struct fl_recovery *recovery) {
-    /* A cluster that never served is more likely set up wrongly than broken by the schedule. */
-    if (recovery->waiting_for && recovery->served > 0)
+    if (recovery->waiting_for)
         judge_phase(scene, crashes, recovery);
     if (recovery->stuck.message)
         judge_procedure(scene, crashes, recovery);
+    if (scene->target->workload.client.nodes == 0)
+        return;
+    if (recovery->waiting_for && recovery->phase != FL_WORKLOAD_COMPARE)
+        fl_evidence_lacking(&scene->findings, "service",
+                            "The cluster did not serve at the end, which the target suppresses, so "
+                            "its final state was not read.");
+    else
+        testify(scene, recovery);
 }

@@ -37,6 +37,9 @@ static void append_details(const struct fl_regression *regression, struct fl_buf
             fl_buffer_printf(out, ", %" PRIu64 " with the same signature", regression->alike);
         if (regression->inconclusive > 0)
             fl_buffer_printf(out, "; %" PRIu64 " are inconclusive", regression->inconclusive);
+        if (regression->missed > 0)
+            fl_buffer_printf(out, "; %" PRIu64 " pass with a step that took no effect",
+                             regression->missed);
         fl_buffer_printf(out, ".\n");
     }
     if (regression->failing_neighbour) {
@@ -66,12 +69,13 @@ static json_t *describe(const struct fl_regression *regression) {
                           regression->signature[0] ? regression->signature : NULL, "message",
                           fl_json_from_text(regression->message)));
     if (regression->tried > 0)
-        json_object_set_new(object, "around",
-                            json_pack("{sI sI sI sI ss?}", "tried", (json_int_t)regression->tried,
-                                      "failed", (json_int_t)regression->failed, "same_signature",
-                                      (json_int_t)regression->alike, "inconclusive",
-                                      (json_int_t)regression->inconclusive, "example",
-                                      regression->failing_neighbour));
+        json_object_set_new(
+            object, "around",
+            json_pack("{sI sI sI sI sI ss?}", "tried", (json_int_t)regression->tried, "failed",
+                      (json_int_t)regression->failed, "same_signature",
+                      (json_int_t)regression->alike, "inconclusive",
+                      (json_int_t)regression->inconclusive, "missed",
+                      (json_int_t)regression->missed, "example", regression->failing_neighbour));
     return object;
 }
 
@@ -124,17 +128,21 @@ static void append_case(const struct fl_regression *regression, const char *suit
     fl_buffer_printf(out, "\" name=\"");
     append_xml(out, basename(regression->path));
     fl_buffer_printf(out, "\" time=\"%.3f\">", (double)regression->wall_ms / 1000);
+    struct fl_buffer details = {0};
+    append_details(regression, &details);
     if (regression->outcome != FL_OUTCOME_PASS) {
         const char *element = regression->outcome == FL_OUTCOME_FINDING ? "failure" : "error";
-        struct fl_buffer details = {0};
-        append_details(regression, &details);
         fl_buffer_printf(out, "<%s type=\"%s\" message=\"", element, verdict_of(regression));
         append_xml(out, regression->signature[0] ? regression->signature : verdict_of(regression));
         fl_buffer_printf(out, "\">");
         append_xml(out, details.data ? details.data : "");
         fl_buffer_printf(out, "</%s>", element);
-        fl_buffer_free(&details);
+    } else if (details.size > 0) {
+        fl_buffer_printf(out, "<system-out>");
+        append_xml(out, details.data);
+        fl_buffer_printf(out, "</system-out>");
     }
+    fl_buffer_free(&details);
     fl_buffer_printf(out, "</testcase>\n");
 }
 

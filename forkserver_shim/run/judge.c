@@ -1,12 +1,12 @@
-/* judge.c: the order in which the oracles speak, and what keeps a run from passing. */
+/* judge.c: the order in which the oracles speak, and what cuts a run short. */
 #include "run/session.h"
 
 #include "history/write.h"
 #include "oracle/checker.h"
 #include "oracle/consistency.h"
+#include "oracle/evidence.h"
+#include "oracle/steps.h"
 #include "report/events.h"
-
-#include <stdlib.h>
 
 static void doubt_interruptions(struct fl_session *session) {
     struct fl_scene *scene = &session->scene;
@@ -30,17 +30,6 @@ static void doubt_interruptions(struct fl_session *session) {
                           FL_TIMELINE_EVENTS_MAX);
 }
 
-static void doubt_idleness(struct fl_session *session) {
-    const struct fl_history *history = fl_workload_history(session->scene.workload);
-    const char *error = NULL;
-    FL_EACH (op, &history->ops) {
-        error = op->error ? op->error : error;
-    }
-    fl_findings_doubt(&session->scene.findings,
-                      "No operation of the workload succeeded, so nothing was tested.%s%s",
-                      error ? "\n  The last error: " : "", error ? error : "");
-}
-
 /* A broken history says more than the failed recovery that may follow from it, so it goes first. */
 void fl_session_judge(struct fl_session *session) {
     struct fl_scene *scene = &session->scene;
@@ -49,13 +38,13 @@ void fl_session_judge(struct fl_session *session) {
     doubt_interruptions(session);
     if (fl_findings_any(&scene->findings) || !scene->ready)
         return;
+    if (oracles->check_history)
+        fl_consistency_judge(scene);
     /* A shrunk schedule may have no request left, and must still pass once its bug is fixed. */
     bool cut = session->course.has_windows || session->course.has_duration;
     size_t served = cut ? fl_workload_history(scene->workload)->ok_count : session->recovery.served;
-    if (session->completed && served == 0 && scene->target->workload.client.nodes != 0)
-        doubt_idleness(session);
-    if (oracles->check_history)
-        fl_consistency_judge(scene);
+    if (session->completed && scene->target->workload.client.nodes != 0)
+        fl_operations_testify(scene, served);
     fl_recovery_judge(scene, session->crashes, &session->recovery);
 }
 
@@ -73,60 +62,31 @@ static int ask_checker(struct fl_session *session, struct fl_error *err) {
     return status;
 }
 
-static bool any_invariant_reached(const struct fl_session *session) {
-    bool reached = false;
-    for (size_t i = 0; i < session->scene.target->oracles.invariants.count; i++) {
-        struct fl_assertion status = fl_invariants_status(session->invariants, i);
-        reached |= status.reached;
-        free(status.name);
-    }
-    return reached;
-}
-
-static bool any_assertion_reached(const struct fl_session *session) {
-    FL_EACH (assertion, &session->assertions.seen) {
-        if (assertion->reached)
-            return true;
-    }
-    return false;
-}
-
-/* A pass names what was checked, and there must be more to that than a crash that did not come. */
-static void grant_pass(struct fl_session *session) {
+static void testify_model(struct fl_session *session) {
     struct fl_findings *findings = &session->scene.findings;
-    const struct fl_target *target = session->scene.target;
-    bool serves = target->workload.client.nodes != 0;
-    const struct {
-        bool checked;
-        const char *words;
-    } checks[] = {
-        {serves && target->oracles.check_history, "the history fits its model"},
-        {serves, "the cluster served at the end"},
-        {any_invariant_reached(session), "the invariants held"},
-        {any_assertion_reached(session), "the assertions held"},
-        {session->model.conformed, "the TLA+ model allowed every step"},
-        {target->oracles.checker != NULL, "the checker found nothing"},
-    };
-    struct fl_buffer text = {0};
-    for (size_t i = 0; i < FL_COUNT(checks); i++) {
-        if (checks[i].checked)
-            fl_buffer_printf(&text, "; %s", checks[i].words);
-    }
-    if (text.size == 0)
-        fl_findings_doubt(findings,
-                          "No node crashed, but nothing else was tested: the target has no "
-                          "workload or checker, and no invariant or assertion was reached.");
-    else if (findings->suppressed.count > 0)
-        findings->verdict.message = fl_strdup("Nothing was found but what the target suppresses.");
-    else
-        findings->verdict.message = fl_format("No node crashed%s.", text.data);
-    fl_buffer_free(&text);
+    if (session->model.conformed)
+        fl_evidence_tested(findings, "model", "the TLA+ model allowed every step");
+    else if (session->scene.target->model.conformance == FL_CONFORMANCE_CHECK)
+        fl_evidence_lacking(findings, "model",
+                            "The TLA+ model was not tested: no event was one of its actions.");
 }
 
 int fl_session_conclude(struct fl_session *session, struct fl_error *err) {
-    if (ask_checker(session, err) != 0)
+    struct fl_scene *scene = &session->scene;
+    struct fl_dead_operation dead = {0};
+    if (session->completed)
+        fl_operations_find_dead(scene, &dead);
+    if (session->completed && !fl_findings_any(&scene->findings)) {
+        fl_invariants_testify(session->invariants);
+        fl_assertions_testify(&session->assertions, &scene->findings);
+        testify_model(session);
+        if (fl_steps_testify(scene, session->schedule, &session->dropped, err) != 0)
+            return -1;
+    }
+    if (ask_checker(session, err) != 0 ||
+        (dead.exists && fl_session_blame_target(session, &dead, err) != 0))
         return -1;
-    if (session->scene.findings.verdict.outcome == FL_OUTCOME_PASS)
-        grant_pass(session);
+    fl_unmodelled_judge(&session->refused_after_fault, scene);
+    fl_evidence_weigh(&scene->findings);
     return 0;
 }

@@ -47,6 +47,9 @@ static int fail_unready(struct fl_session *session, struct fl_error *err) {
     enum { NODES_QUOTED = 3 };
     const struct fl_scene *scene = &session->scene;
     struct fl_buffer text = {0};
+    FL_EACH (count, fl_workload_answers(scene->workload))
+        if (count->ok == 0 && count->unmatched)
+            fl_answer_explain(count, scene->target, &text);
     for (int node = 0; node < FL_MIN((int)scene->target->nodes.count, NODES_QUOTED); node++) {
         char *output = fl_cluster_last_output(scene->cluster, node);
         fl_buffer_printf(&text, "\nThe last output of %s:\n%s",
@@ -177,24 +180,59 @@ static void finish_upgrades(struct fl_session *session, bool restored) {
     advance(session, fl_sim_now(scene->sim) + scene->target->oracles.settle_ns, false);
 }
 
+static bool restore(struct fl_session *session) {
+    struct fl_scene *scene = &session->scene;
+    if (run_phase(session, FL_WORKLOAD_RESTORE, patience(session)))
+        return true;
+    if (!is_over(session)) {
+        session->recovery.not_undone = fl_strdup(fl_workload_waiting_for(scene->workload));
+        fl_scene_note(scene, "gave up undoing the administrative operations: %s",
+                      session->recovery.not_undone);
+    }
+    return false;
+}
+
+static bool compares(const struct fl_target *target) {
+    return target->oracles.check_recovery && target->workload.compare;
+}
+
+/* The write that shows service would cover up a lost one. Returns false if the read failed. */
+static bool read_before_writing(struct fl_session *session) {
+    const struct fl_target *target = session->scene.target;
+    if (!target->oracles.check_history || !fl_workload_recovery_overwrites(session->scene.workload))
+        return true;
+    bool reads_lag = !fl_guarantees_all_linearizable(&target->oracles.history.guarantees);
+    if (reads_lag && compares(target) &&
+        !run_phase(session, FL_WORKLOAD_COMPARE, patience(session)))
+        return false;
+    return run_phase(session, FL_WORKLOAD_READ_KEYS, patience(session));
+}
+
+static void exercise(struct fl_session *session) {
+    if (!fl_workload_lacks_kind(session->scene.workload))
+        return;
+    run_phase(session, FL_WORKLOAD_EXERCISE, patience(session));
+    run_phase(session, FL_WORKLOAD_DRAIN, NO_DEADLINE);
+}
+
 static void recover(struct fl_session *session) {
     struct fl_scene *scene = &session->scene;
-    const struct fl_oracles_section *oracles = &scene->target->oracles;
     if (scene->target->workload.client.nodes == 0) {
         finish_upgrades(session, true);
         return;
     }
-    bool restored = run_phase(session, FL_WORKLOAD_RESTORE, patience(session));
-    if (!restored && !is_over(session))
-        fl_scene_note(scene, "gave up undoing the administrative operations: %s",
-                      fl_workload_waiting_for(scene->workload));
-    finish_upgrades(session, restored);
-    if (session->recovery.stuck.is_finding || !require_phase(session, FL_WORKLOAD_RECOVER))
+    finish_upgrades(session, restore(session));
+    if (session->recovery.stuck.is_finding)
+        return;
+    session->recovery.overwrote_unread = !read_before_writing(session);
+    if (!require_phase(session, FL_WORKLOAD_RECOVER))
         return;
     fl_scene_note(scene, "the cluster serves");
+    exercise(session);
+    const char *state = NULL;
     /* First, so that the final reads cannot meet a replica that only lags. */
-    if (restored && oracles->check_recovery && scene->target->workload.compare &&
-        require_phase(session, FL_WORKLOAD_COMPARE))
+    if (compares(scene->target) && require_phase(session, FL_WORKLOAD_COMPARE) &&
+        fl_workload_agreeing(scene->workload, &state) > 1)
         fl_scene_note(scene, "the replicas agree");
     if (require_phase(session, FL_WORKLOAD_READ_BACK))
         fl_scene_note(scene, "read the final state");

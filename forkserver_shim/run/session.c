@@ -87,8 +87,9 @@ static void on_exited(void *context, const struct fl_sim_exit *exit) {
 
 static void on_unmodelled(void *context, int machine, const char *name) {
     struct fl_session *session = context;
-    (void)machine;
-    FL_PUSH(&session->unmodelled, fl_text_printable(name));
+    char *printable = fl_text_printable(name);
+    FL_PUSH(&session->unmodelled, printable);
+    fl_unmodelled_note(&session->refused_after_fault, &session->scene, machine, printable);
 }
 
 static void on_event(void *context, const struct fl_event *event) {
@@ -169,8 +170,10 @@ static void on_step(void *context, const struct fl_nemesis_report *report) {
                       *absence.hint ? ": " : "", absence.hint);
     else
         fl_scene_note(scene, "%s", report->words);
-    if (report->outcome != FL_STEP_APPLIED)
+    if (report->outcome != FL_STEP_APPLIED) {
+        fl_names_add(&session->dropped, scene->notes.items[scene->notes.count - 1].text);
         return;
+    }
     session->applied[report->step->kind]++;
     if (session->first_outage == 0 && drops_packets(report->step->kind))
         session->first_outage = FL_MAX(now(session), 1);
@@ -268,7 +271,10 @@ void fl_session_destroy(struct fl_session *session) {
     free(scene->notes.items);
     free(session->recovery.waiting_for);
     free(session->recovery.stuck.message);
+    free(session->recovery.not_undone);
     fl_names_free(&session->unmodelled);
+    free(session->refused_after_fault.items);
+    fl_names_free(&session->dropped);
     fl_names_free(&session->kept.core_commands);
     fl_capture_free(&session->kept.capture);
     for (size_t i = 0; i < FL_COUNT(session->kept.output); i++)

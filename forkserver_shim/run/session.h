@@ -8,7 +8,9 @@
 #include "oracle/assertions.h"
 #include "oracle/crashes.h"
 #include "oracle/invariants.h"
+#include "oracle/operations.h"
 #include "oracle/recovery.h"
+#include "oracle/unmodelled.h"
 #include "report/capture.h"
 #include "search/scout.h"
 
@@ -36,12 +38,14 @@ struct fl_session {
     struct fl_recovery recovery;
     struct fl_model_replay model;
     struct fl_names unmodelled;
-    struct fl_error halt;  /* Why the simulation halted; its message is empty if it did not. */
-    bool completed;        /* The run reached its end, rather than stopping early. */
-    int64_t first_outage;  /* When a fault first made packets vanish, or 0. */
-    int64_t disk_delay_ns; /* The longest that a fault added to a write. */
-    int64_t stop_ns;       /* From time 0, or -1 to run to the end. */
-    bool stopped;          /* It has come to that. */
+    struct fl_refused_calls refused_after_fault;
+    struct fl_names dropped; /* The nemesis's words for each step that did not apply. */
+    struct fl_error halt;    /* Why the simulation halted; its message is empty if it did not. */
+    bool completed;          /* The run reached its end, rather than stopping early. */
+    int64_t first_outage;    /* When a fault first made packets vanish, or 0. */
+    int64_t disk_delay_ns;   /* The longest that a fault added to a write. */
+    int64_t stop_ns;         /* From time 0, or -1 to run to the end. */
+    bool stopped;            /* It has come to that. */
     struct fl_keepsakes kept;
     unsigned applied[FL_STEP_KINDS_END]; /* Steps of each kind. */
 };
@@ -65,8 +69,13 @@ int fl_session_play(struct fl_session *session, int booted, const struct fl_sche
 /* After a play that succeeded: asks the oracles that need the simulation. */
 void fl_session_judge(struct fl_session *session);
 /* Last of all, because it may end the simulation: asks the user's checker, and completes the
- * verdict in the scene's findings. Returns -1 if the checker cannot be started. */
+ * verdict in the scene's findings. Returns -1 if the checker cannot be started, or if the run shows
+ * a mistake in the target or the schedule. */
 int fl_session_conclude(struct fl_session *session, struct fl_error *err);
+/* Part of that. If the operation does not work without faults either, the target is to blame: that
+ * is an error for a pattern that fits no reply, and else overrules what would follow from it. */
+int fl_session_blame_target(struct fl_session *session, const struct fl_dead_operation *dead,
+                            struct fl_error *err);
 
 /* Creates the folder for fl_session_keep, and refuses one that holds anything but an earlier run.
  */

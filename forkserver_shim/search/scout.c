@@ -225,6 +225,13 @@ static bool is_done(const struct fl_scout *scout) {
            scout->schedule.steps.count >= STEPS_MAX;
 }
 
+/* Faults that come before the first success can keep the whole run from testing anything. */
+static bool is_too_early(const struct fl_scout *scout) {
+    return scout->served_us == 0 &&
+           fl_timeline_target(scout->timeline)->workload.client.nodes != 0 &&
+           now_us(scout) < scout->profile.duration_us / 4;
+}
+
 /* At a tick, `time_us` is that of the tick and `cue` is NULL. */
 static void act(struct fl_scout *scout, uint32_t time_us, const struct fl_cue *cue) {
     scout->busy = true;
@@ -274,7 +281,7 @@ static void tick(void *context, uint64_t time_us) {
     watch_failover(scout);
     if (is_done(scout))
         return;
-    if ((int64_t)time_us >= scout->due_us && !scout->busy)
+    if ((int64_t)time_us >= scout->due_us && !scout->busy && !is_too_early(scout))
         act(scout, time_us, NULL);
     /* Not long before the event, or else the count would grow large and break at any change. */
     if (!scout->marked || (int64_t)(time_us - scout->since.time_us) > scout->order->pace_us / 4) {
@@ -302,7 +309,7 @@ void fl_scout_event(struct fl_scout *scout) {
     size_t count = 0;
     const struct fl_event *events = fl_timeline_events(scout->timeline, &count);
     watch_requests(scout, &events[count - 1]);
-    if (!kind || scout->busy || !scout->marked || is_done(scout))
+    if (!kind || scout->busy || !scout->marked || is_done(scout) || is_too_early(scout))
         return;
     if (!is_tempting(scout, kind, events[count - 1].class_name) ||
         !fl_cue_describe(scout->timeline, scout->since.event, count - 1, kind, &scout->cue))

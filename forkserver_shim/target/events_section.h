@@ -79,6 +79,10 @@ void fl_events_section_free(struct fl_target *target);
 /* Fails, with a hint, if no event of the target can have a class that `name` covers. */
 int fl_events_check_class(const struct fl_target *target, const char *name, struct fl_error *err);
 
+/* The same, and also looks at the parts that only a run gives, for a class that something waits for
+ * or checks. The workload's section must have been read. */
+int fl_events_check_awaited(const struct fl_target *target, const char *name, struct fl_error *err);
+
 /* Adds to `fields` the names of those that events of the classes under `name` may have. */
 void fl_events_class_fields(const struct fl_target *target, const char *name,
                             struct fl_names *fields);

@@ -11,7 +11,7 @@ static int read_class(const struct fl_target *target, const struct fl_yaml *valu
                       const char **class_name, struct fl_error *err) {
     if (fl_yaml_text(value, class_name, err) != 0)
         return -1;
-    if (value && fl_events_check_class(target, *class_name, err) != 0)
+    if (value && fl_events_check_awaited(target, *class_name, err) != 0)
         return fl_yaml_locate(value, err);
     return 0;
 }
@@ -114,7 +114,8 @@ int fl_invariant_read(const struct fl_target *target, const struct fl_yaml *map,
                       struct fl_invariant *invariant, struct fl_error *err) {
     invariant->name = map->key;
     const struct fl_yaml *reset = fl_yaml_get(map, "reset");
-    if (fl_yaml_map(map, FL_NAMES("event", "where", "per", "reset", RULES), err) != 0 ||
+    if (fl_yaml_map(map, FL_NAMES("event", "where", "per", "reset", "optional", RULES), err) != 0 ||
+        fl_yaml_bool(fl_yaml_get(map, "optional"), &(bool){false}, err) != 0 ||
         !fl_yaml_require(map, "event", err) ||
         read_class(target, fl_yaml_get(map, "event"), &invariant->event, err) != 0 ||
         read_where(target, fl_yaml_get(map, "where"), invariant, err) != 0 ||

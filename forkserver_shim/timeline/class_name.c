@@ -1,6 +1,7 @@
 #include "timeline/class_name.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -92,6 +93,19 @@ void fl_class_name_add(struct fl_class_name *name, const char *word) {
     append_byte(name, ':');
     for (; *word; word++)
         append_character(name, *word);
+}
+
+void fl_class_name_add_size(struct fl_class_name *name, const char *direction, uint64_t size) {
+    enum { SMALLEST = 16, STEP = 4 };
+    unsigned bound = SMALLEST;
+    while (bound < size && bound <= FL_SIZE_CLASS_MAX)
+        bound *= STEP;
+    char word[32];
+    if (bound > FL_SIZE_CLASS_MAX)
+        snprintf(word, sizeof word, "%s-large", direction);
+    else
+        snprintf(word, sizeof word, "%s-%u", direction, bound);
+    fl_class_name_add(name, word);
 }
 
 void fl_class_name_add_path(struct fl_class_name *name, const char *path) {

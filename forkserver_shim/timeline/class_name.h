@@ -4,7 +4,7 @@
 
 #include "timeline/event.h"
 
-enum { FL_CLASS_DRAFT_MAX = 255 };
+enum { FL_CLASS_DRAFT_MAX = 255, FL_SIZE_CLASS_MAX = 65536 };
 
 /* What does not fit is dropped. */
 struct fl_class_name {
@@ -17,6 +17,8 @@ void fl_class_name_start(struct fl_class_name *name, const char *start);
 
 /* Each adds one part. A character that a name cannot hold becomes `_`. */
 void fl_class_name_add(struct fl_class_name *name, const char *word);
+/* A size, rounded up: "request-64", or past FL_SIZE_CLASS_MAX "request-large". */
+void fl_class_name_add_size(struct fl_class_name *name, const char *direction, uint64_t size);
 /* Numbers and identifiers become N: "wal/0000a1-12.tmp" gives "wal/N-N.tmp". */
 void fl_class_name_add_path(struct fl_class_name *name, const char *path);
 /* Keeps the words without numbers and dates: "n2 won term 7" gives "n-won-term". */

@@ -2,10 +2,7 @@
 #include "timeline/cutter.h"
 #include "timeline/state.h"
 
-#include <stdio.h>
 #include <string.h>
-
-enum { SIZE_CLASS_MIN = 16, SIZE_CLASS_STEP = 4, SIZE_CLASS_MAX = 65536 };
 
 /* The listening end of some traffic. */
 struct service {
@@ -59,20 +56,10 @@ static void name_message(struct fl_class_name *name, const struct service *servi
         return;
     }
     fl_class_name_add(name, service->port);
-    if (message->word[0]) {
+    if (message->word[0])
         fl_class_name_add(name, message->word);
-        return;
-    }
-    unsigned bound = SIZE_CLASS_MIN;
-    while (bound < message->size && bound <= SIZE_CLASS_MAX)
-        bound *= SIZE_CLASS_STEP;
-    char word[32];
-    const char *direction = service->replying ? "reply" : "request";
-    if (bound > SIZE_CLASS_MAX)
-        snprintf(word, sizeof word, "%s-large", direction);
     else
-        snprintf(word, sizeof word, "%s-%u", direction, bound);
-    fl_class_name_add(name, word);
+        fl_class_name_add_size(name, service->replying ? "reply" : "request", message->size);
 }
 
 static uint32_t message_class(const struct sending *sending, const char *verb,

@@ -1,5 +1,6 @@
 #include "triage/regression.h"
 
+#include "oracle/evidence.h"
 #include "oracle/signature.h"
 #include "proto/base/text.h"
 #include "proto/text_form.h"
@@ -8,7 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,32 +22,44 @@ static void set_verdict(struct fl_regression *regression, enum fl_outcome outcom
     regression->message = message;
 }
 
-/* A random schedule that was never kept for a finding has triggers that were never meant to fire.
- */
-static bool misses_its_aim(const struct fl_schedule *schedule, const struct fl_replay *replay) {
-    bool random = schedule->profile.duration_us > 0 && !schedule->signature;
-    return replay->outcome == FL_OUTCOME_PASS && replay->unfired > 0 && !random;
+/* A random schedule that was never kept for a finding has steps that were never meant to apply. */
+static bool has_aim(const struct fl_schedule *schedule) {
+    return schedule->profile.duration_us == 0 || schedule->signature;
+}
+
+/* Of a run that passed: what its steps failed to do, or NULL. */
+static const char *shortfall(const struct fl_replay *replay) {
+    const json_t *all = json_object_get(replay->facts, "evidence");
+    for (size_t i = 0; replay->outcome == FL_OUTCOME_PASS && i < json_array_size(all); i++) {
+        const json_t *evidence = json_array_get(all, i);
+        if (strcmp(json_string_value(json_object_get(evidence, "claim")), FL_CLAIM_STEPS) == 0 &&
+            json_is_false(json_object_get(evidence, "tested")))
+            return json_string_value(json_object_get(evidence, "text"));
+    }
+    return NULL;
 }
 
 static void judge(const struct fl_schedule *schedule, const struct fl_replay *replay,
                   struct fl_regression *regression) {
     regression->wall_ms = replay->wall_ms;
     regression->facts = json_incref(replay->facts);
-    if (!misses_its_aim(schedule, replay)) {
+    if (has_aim(schedule) && shortfall(replay))
+        set_verdict(regression, FL_OUTCOME_INCONCLUSIVE, "",
+                    fl_format("Nothing was found, but %sit may no longer test what it was kept "
+                              "for.\n%s",
+                              replay->unfired ? "some of its triggers never fired, so " : "",
+                              shortfall(replay)));
+    else
         set_verdict(regression, replay->outcome, replay->signature, fl_strdup(replay->message));
-        return;
-    }
-    set_verdict(
-        regression, FL_OUTCOME_INCONCLUSIVE, "",
-        fl_format("Nothing was found, but %" PRId64 " of its triggers never fired, so it may "
-                  "no longer test what it was kept for.\n`faultline run` on it alone shows which.",
-                  replay->unfired));
 }
 
 static void count_neighbour(const struct fl_schedule *neighbour, const struct fl_replay *replay,
                             const char *expected, struct fl_regression *regression) {
     regression->wall_ms += replay->wall_ms;
     regression->inconclusive += replay->outcome == FL_OUTCOME_INCONCLUSIVE;
+    regression->missed += shortfall(replay) != NULL;
+    if (replay->outcome == FL_OUTCOME_INCONCLUSIVE && !regression->doubt)
+        regression->doubt = fl_strdup(replay->message);
     if (replay->outcome != FL_OUTCOME_FINDING)
         return;
     bool alike = fl_signature_covers(expected, replay->signature);
@@ -85,25 +97,49 @@ static int try_neighbours(struct fl_runner *runner, struct fl_schedule *schedule
     return status;
 }
 
+/* Some neighbours miss a trigger by their nature, but the user asked for some that do not. */
+static void judge_neighbours(const struct fl_schedule *schedule, struct fl_regression *regression) {
+    if (regression->outcome != FL_OUTCOME_PASS)
+        return;
+    if (regression->doubt)
+        set_verdict(regression, FL_OUTCOME_INCONCLUSIVE, "",
+                    fl_format("The schedule itself passes, but a neighbour is inconclusive:\n%s",
+                              regression->doubt));
+    else if (has_aim(schedule) && regression->tried > 0 && regression->missed == regression->tried)
+        set_verdict(regression, FL_OUTCOME_INCONCLUSIVE, "",
+                    fl_strdup("The schedule itself passes, but in none of its neighbours did every "
+                              "step take effect."));
+}
+
+static void set_broken(struct fl_regression *regression, const struct fl_error *why) {
+    char *text = fl_format("%s%s%s", why->message, why->hint[0] ? "\nhint: " : "", why->hint);
+    regression->broken = true;
+    set_verdict(regression, FL_OUTCOME_INCONCLUSIVE, "", fl_text_printable(text));
+    free(text);
+}
+
 void fl_regression_run(struct fl_runner *runner, const char *path, uint64_t around,
                        struct fl_regression *regression) {
     *regression = (struct fl_regression){.path = fl_text_printable(path)};
     struct fl_schedule schedule = {0};
     struct fl_replay replay = {0};
     struct fl_error err = {0};
-    regression->broken = fl_schedule_load(path, &schedule, &err) != 0 ||
-                         fl_replay_run(runner, &schedule, &replay, &err) != 0;
-    if (!regression->broken) {
+    bool ran = fl_schedule_load(path, &schedule, &err) == 0 &&
+               fl_replay_run(runner, &schedule, &replay, &err) == 0;
+    if (ran)
         judge(&schedule, &replay, regression);
-        regression->broken = try_neighbours(runner, &schedule, around, regression, &err) != 0;
-    }
-    if (regression->broken) {
-        char *text = fl_format("%s%s%s", err.message, err.hint[0] ? "\nhint: " : "", err.hint);
-        set_verdict(regression, FL_OUTCOME_INCONCLUSIVE, "", fl_text_printable(text));
-        free(text);
-    }
+    if (ran && try_neighbours(runner, &schedule, around, regression, &err) == 0)
+        judge_neighbours(&schedule, regression);
+    else
+        set_broken(regression, &err);
     fl_replay_free(&replay);
     fl_schedule_free(&schedule);
+}
+
+void fl_regression_untested(const char *path, const struct fl_error *why,
+                            struct fl_regression *regression) {
+    *regression = (struct fl_regression){.path = fl_text_printable(path)};
+    set_broken(regression, why);
 }
 
 void fl_regression_free(struct fl_regression *regression) {
@@ -111,6 +147,7 @@ void fl_regression_free(struct fl_regression *regression) {
     free(regression->signature);
     free(regression->message);
     free(regression->failing_neighbour);
+    free(regression->doubt);
     json_decref(regression->facts);
 }
 

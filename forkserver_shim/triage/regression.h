@@ -17,12 +17,17 @@ struct fl_regression {
     /* Its neighbours. Those that are `alike` fail with the finding that it was kept for, or gives.
      */
     uint64_t tried, failed, alike, inconclusive;
+    uint64_t missed;         /* They passed, but not every step took effect. */
+    char *doubt;             /* The message of the first that was inconclusive, or NULL. */
     char *failing_neighbour; /* The text of one, if the schedule itself does not fail, or NULL. */
 };
 
 /* Runs the file, and `around` neighbours of it. Free `regression` afterwards. */
 void fl_regression_run(struct fl_runner *runner, const char *path, uint64_t around,
                        struct fl_regression *regression);
+/* One that gave no verdict, for that reason. */
+void fl_regression_untested(const char *path, const struct fl_error *why,
+                            struct fl_regression *regression);
 void fl_regression_free(struct fl_regression *regression);
 
 /* Appends the paths of a folder's schedules, in order of name: every file but hidden ones, backups,

@@ -73,6 +73,8 @@ static void on_answer(void *context, const struct fl_reply *reply) {
     free(caller->last_error);
     caller->last_error =
         reply->outcome != FL_OP_OK && reply->error ? short_error(reply->error) : NULL;
+    fl_answers_add(&workload->answers, function, reply->outcome, caller->entry != FL_OP_PENDING,
+                   caller->last_error);
     json_t *result = returns || workload->section->custom ? reply->value : NULL;
     if (caller->entry != FL_OP_PENDING) {
         fl_history_name_session(&workload->history, caller->entry, reply->session);

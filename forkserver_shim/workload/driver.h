@@ -80,6 +80,7 @@ struct fl_workload {
     uint64_t seed;
     int64_t origin;
     struct fl_history history;
+    struct fl_answers answers;
     json_t *latest;                        /* For each key, the last value seen. */
     struct fl_channel *generator;          /* The user's, once it has been asked. */
     FL_VEC(struct fl_caller *) generating; /* Those who wait for it, in order. */
@@ -116,6 +117,27 @@ void fl_phase_ask(struct fl_caller *caller, json_t *operation, enum fl_recording
 /* Lets the present phase give work to the caller, now or at that time, if it is idle then. */
 void fl_phase_resume(struct fl_caller *caller);
 void fl_phase_resume_at(struct fl_caller *caller, int64_t time);
+void fl_phase_finish(struct fl_workload *workload);
+/* Resumes the caller after a pause that grows with its failures. */
+void fl_phase_retry(struct fl_caller *caller);
+/* Passes a single caller's work on to the next side, after such a pause. */
+void fl_phase_retry_elsewhere(struct fl_workload *workload);
+
+/* The first client beside each node acts for it. */
+static inline bool fl_caller_acts_for_node(const struct fl_caller *caller) {
+    return (size_t)caller->number < caller->workload->sides;
+}
+
+/* ---- comparison.c: FL_WORKLOAD_COMPARE ---- */
+
+void fl_comparison_begin(struct fl_workload *workload);
+void fl_comparison_resume(struct fl_caller *caller);
+void fl_comparison_answered(struct fl_caller *caller, const struct fl_reply *reply);
+
+/* ---- exercise.c: FL_WORKLOAD_EXERCISE ---- */
+
+void fl_exercise_resume(struct fl_caller *caller);
+void fl_exercise_answered(struct fl_caller *caller, const struct fl_reply *reply);
 
 /* ---- traffic.c: FL_WORKLOAD_GENERATE ---- */
 

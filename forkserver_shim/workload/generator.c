@@ -81,6 +81,13 @@ static json_t *update(const struct fl_workload_section *section, struct fl_turn 
     return json_pack("{ss so so}", "f", function, "key", key, "value", value);
 }
 
+/* Takes over `key`. */
+static json_t *compare_and_set(const struct fl_workload_section *section, struct fl_turn turn,
+                               json_t *key, json_t *expected) {
+    return json_pack("{ss so s[O I]}", "f", "cas", "key", key, "value", expected,
+                     serial(section, turn));
+}
+
 static const char *choose_function(const struct fl_workload_section *section, struct fl_rng *rng) {
     int64_t total = 0;
     FL_EACH (share, &section->mix)
@@ -106,8 +113,7 @@ json_t *fl_generate(const struct fl_workload_section *section, struct fl_turn tu
     json_t *expected = json_object_get(latest, json_string_value(key));
     if (!expected)
         return update(section, turn, "write", key);
-    return json_pack("{ss so s[O I]}", "f", function, "key", key, "value", expected,
-                     serial(section, turn));
+    return compare_and_set(section, turn, key, expected);
 }
 
 json_t *fl_generate_write(const struct fl_workload_section *section, struct fl_turn turn) {
@@ -119,6 +125,26 @@ json_t *fl_generate_write(const struct fl_workload_section *section, struct fl_t
     /* A key of its own, or the write would cover up a lost one before the final reads. A system
      * that is given one key may have no other. */
     return update(section, turn, "write", key_named(section->keys > 1 ? section->keys : 0));
+}
+
+bool fl_generate_write_overwrites(const struct fl_workload_section *section) {
+    return section->keys == 1 &&
+           (section->model == FL_CHECK_REGISTER || section->model == FL_CHECK_KV);
+}
+
+const char *fl_generate_dependent_function(const struct fl_workload_section *section) {
+    FL_EACH (share, &section->mix)
+        if (strcmp(share->function, "cas") == 0 || strcmp(share->function, "append") == 0)
+            return share->function;
+    return NULL;
+}
+
+json_t *fl_generate_dependent(const struct fl_workload_section *section, struct fl_turn turn,
+                              const json_t *write) {
+    json_t *key = json_incref(json_object_get(write, "key"));
+    if (section->model == FL_CHECK_KV)
+        return update(section, turn, "append", key);
+    return compare_and_set(section, turn, key, json_object_get(write, "value"));
 }
 
 json_t *fl_generate_read(const struct fl_workload_section *section, json_t *key) {

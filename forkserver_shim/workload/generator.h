@@ -31,6 +31,13 @@ json_t *fl_generate(const struct fl_workload_section *section, struct fl_turn tu
                     const json_t *latest);
 /* As fl_generate, but always a write that succeeds when the cluster serves. */
 json_t *fl_generate_write(const struct fl_workload_section *section, struct fl_turn turn);
+/* Whether that write replaces the value of a key that fl_generate uses. */
+bool fl_generate_write_overwrites(const struct fl_workload_section *section);
+/* The function of the mix that builds on a written value, "cas" or "append"; or NULL. */
+const char *fl_generate_dependent_function(const struct fl_workload_section *section);
+/* An operation of that function which succeeds straight after `write`, from fl_generate_write. */
+json_t *fl_generate_dependent(const struct fl_workload_section *section, struct fl_turn turn,
+                              const json_t *write);
 /* A read of `key`, which may be NULL for the first key that is generated. */
 json_t *fl_generate_read(const struct fl_workload_section *section, json_t *key);
 

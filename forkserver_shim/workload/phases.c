@@ -2,27 +2,24 @@
 #include "workload/driver.h"
 #include "workload/generator.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* The pause before another try. It doubles a few times, because each try costs real time. */
 #define RETRY_NS (25 * FL_MS)
 enum { RETRY_DOUBLINGS = 3 };
 
-static void finish(struct fl_workload *workload) {
+void fl_phase_finish(struct fl_workload *workload) {
     workload->complete = true;
     fl_sim_stop(workload->sim);
 }
 
-static void retry(struct fl_caller *caller) {
+void fl_phase_retry(struct fl_caller *caller) {
     int64_t pause = RETRY_NS << FL_MIN(caller->failures, RETRY_DOUBLINGS);
     caller->failures++;
     fl_phase_resume_at(caller, fl_sim_now(caller->workload->sim) + pause);
 }
 
-/* The first client beside each node acts for it. */
-static bool acts_for_node(const struct fl_caller *caller) {
-    return (size_t)caller->number < caller->workload->sides;
+void fl_phase_retry_elsewhere(struct fl_workload *workload) {
+    workload->errand_side = (workload->errand_side + 1) % workload->sides;
+    fl_phase_retry(&workload->callers[workload->errand_side]);
 }
 
 static void resume_all(struct fl_workload *workload) {
@@ -38,20 +35,22 @@ static json_t *present_errand(const struct fl_workload *workload) {
 
 static void run_errand(struct fl_caller *caller) {
     struct fl_workload *workload = caller->workload;
+    bool final =
+        workload->phase == FL_WORKLOAD_READ_KEYS || workload->phase == FL_WORKLOAD_READ_BACK;
     if (!present_errand(workload))
-        finish(workload);
+        fl_phase_finish(workload);
     else if ((size_t)caller->number == workload->errand_side)
         fl_phase_ask(caller, json_incref(present_errand(workload)),
-                     workload->phase == FL_WORKLOAD_READ_BACK ? FL_RECORDED_FINAL : FL_UNRECORDED);
+                     final ? FL_RECORDED_FINAL : FL_UNRECORDED);
 }
 
 static void errand_answered(struct fl_caller *caller, const struct fl_reply *reply) {
     struct fl_workload *workload = caller->workload;
-    workload->errand_side = (workload->errand_side + 1) % workload->sides;
     if (reply->outcome != FL_OP_OK) {
-        retry(&workload->callers[workload->errand_side]);
+        fl_phase_retry_elsewhere(workload);
         return;
     }
+    workload->errand_side = (workload->errand_side + 1) % workload->sides;
     if (workload->phase == FL_WORKLOAD_RESTORE)
         fl_admin_undone(workload, caller->last);
     workload->errand++;
@@ -62,11 +61,15 @@ static void begin_restore(struct fl_workload *workload) {
     workload->errands = fl_admin_undoings(workload);
 }
 
-static void begin_read_back(struct fl_workload *workload) {
+static void begin_read_keys(struct fl_workload *workload) {
     const struct fl_workload_section *section = workload->section;
     workload->errands =
         section->custom ? json_array() : fl_generate_final_reads(section, &workload->history);
-    json_array_extend(workload->errands, section->final);
+}
+
+static void begin_read_back(struct fl_workload *workload) {
+    begin_read_keys(workload);
+    json_array_extend(workload->errands, workload->section->final);
 }
 
 /* ---- Set-up and readiness ---- */
@@ -91,8 +94,8 @@ static void prepare(struct fl_caller *caller) {
     if (present_errand(workload))
         run_errand(caller);
     else if (workload->section->ready_nodes == FL_READY_NONE)
-        finish(workload);
-    else if (acts_for_node(caller) && !caller->satisfied)
+        fl_phase_finish(workload);
+    else if (fl_caller_acts_for_node(caller) && !caller->satisfied)
         ask_if_ready(caller);
 }
 
@@ -103,14 +106,14 @@ static void prepare_answered(struct fl_caller *caller, const struct fl_reply *re
         return;
     }
     if (reply->outcome != FL_OP_OK) {
-        retry(caller);
+        fl_phase_retry(caller);
         return;
     }
     caller->satisfied = true;
     for (size_t i = 0; i < workload->sides; i++)
         if (workload->section->ready_nodes == FL_READY_ALL && !workload->callers[i].satisfied)
             return;
-    finish(workload);
+    fl_phase_finish(workload);
 }
 
 /* ---- The end of a run ---- */
@@ -120,12 +123,12 @@ static void drain(struct fl_caller *caller) {
     for (size_t i = 0; i < workload->caller_count; i++)
         if (workload->callers[i].request)
             return;
-    finish(workload);
+    fl_phase_finish(workload);
 }
 
 static void recover(struct fl_caller *caller) {
     struct fl_workload *workload = caller->workload;
-    if (!acts_for_node(caller))
+    if (!fl_caller_acts_for_node(caller))
         return;
     /* Our values could clash with those of a user's generator. */
     if (workload->section->generator) {
@@ -136,41 +139,15 @@ static void recover(struct fl_caller *caller) {
     fl_phase_ask(caller, fl_generate_write(workload->section, turn), FL_RECORDED);
 }
 
+bool fl_workload_recovery_overwrites(const struct fl_workload *workload) {
+    return !workload->section->generator && fl_generate_write_overwrites(workload->section);
+}
+
 static void recover_answered(struct fl_caller *caller, const struct fl_reply *reply) {
     if (reply->outcome == FL_OP_OK)
-        finish(caller->workload);
+        fl_phase_finish(caller->workload);
     else
-        retry(caller);
-}
-
-static bool states_agree(const struct fl_workload *workload) {
-    const char *first = NULL;
-    for (const struct fl_caller *caller = workload->callers; acts_for_node(caller); caller++) {
-        if (!fl_workload_compares(workload, caller->node))
-            continue;
-        if (!caller->state || (first && strcmp(first, caller->state) != 0))
-            return false;
-        first = caller->state;
-    }
-    return true;
-}
-
-static void compare(struct fl_caller *caller) {
-    if (states_agree(caller->workload))
-        finish(caller->workload);
-    else if (acts_for_node(caller) && fl_workload_compares(caller->workload, caller->node))
-        fl_phase_ask(caller, json_pack("{ss}", "f", "state"), FL_UNRECORDED);
-}
-
-static void compare_answered(struct fl_caller *caller, const struct fl_reply *reply) {
-    free(caller->state);
-    caller->state = reply->outcome != FL_OP_OK
-                        ? NULL
-                        : json_dumps(reply->value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS);
-    if (states_agree(caller->workload))
-        finish(caller->workload);
-    else
-        retry(caller);
+        fl_phase_retry(caller);
 }
 
 /* ---- Dispatch ---- */
@@ -185,7 +162,9 @@ static const struct phase {
     [FL_WORKLOAD_DRAIN] = {NULL, drain, NULL},
     [FL_WORKLOAD_RESTORE] = {begin_restore, run_errand, errand_answered},
     [FL_WORKLOAD_RECOVER] = {NULL, recover, recover_answered},
-    [FL_WORKLOAD_COMPARE] = {NULL, compare, compare_answered},
+    [FL_WORKLOAD_EXERCISE] = {NULL, fl_exercise_resume, fl_exercise_answered},
+    [FL_WORKLOAD_COMPARE] = {fl_comparison_begin, fl_comparison_resume, fl_comparison_answered},
+    [FL_WORKLOAD_READ_KEYS] = {begin_read_keys, run_errand, errand_answered},
     [FL_WORKLOAD_READ_BACK] = {begin_read_back, run_errand, errand_answered},
 };
 
@@ -224,7 +203,7 @@ void fl_phase_resume_at(struct fl_caller *caller, int64_t time) {
 
 static void finish_without_clients(void *context, uint64_t unused) {
     (void)unused;
-    finish(context);
+    fl_phase_finish(context);
 }
 
 void fl_workload_begin(struct fl_workload *workload, enum fl_workload_phase phase) {

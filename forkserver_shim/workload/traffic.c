@@ -51,16 +51,24 @@ static json_t *accept_generated(struct fl_workload *workload, const struct fl_re
     return NULL;
 }
 
+static bool is_generating(const struct fl_workload *workload) {
+    return workload->phase == FL_WORKLOAD_GENERATE ||
+           (workload->phase == FL_WORKLOAD_EXERCISE && !workload->complete);
+}
+
+/* A slow generator may answer for a caller that has since been given other work. */
 static void on_generated(void *context, const struct fl_reply *reply) {
     struct fl_workload *workload = context;
-    if (workload->phase != FL_WORKLOAD_GENERATE)
+    if (!is_generating(workload)) {
+        workload->generating.count = 0;
         return;
+    }
     struct fl_caller *caller = workload->generating.items[0];
     FL_REMOVE(&workload->generating, 0);
     caller->turn++;
     if (reply->outcome == FL_OP_OK && json_is_null(reply->value)) {
         await_turn(caller);
-    } else {
+    } else if (!caller->request) {
         json_t *operation = accept_generated(workload, reply);
         if (!operation)
             return;
@@ -84,7 +92,7 @@ void fl_traffic_begin(struct fl_workload *workload) {
 
 static bool is_dropped(const struct fl_caller *caller) {
     const struct fl_workload *workload = caller->workload;
-    return workload->course &&
+    return workload->course && workload->phase == FL_WORKLOAD_GENERATE &&
            !fl_course_wants_request(workload->course,
                                     fl_turn_due(workload->section, turn_of(caller)) / FL_US);
 }

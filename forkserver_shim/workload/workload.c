@@ -68,6 +68,7 @@ void fl_workload_destroy(struct fl_workload *workload) {
     if (workload->generator)
         fl_channel_destroy(workload->generator);
     fl_history_free(&workload->history);
+    fl_answers_free(&workload->answers);
     json_decref(workload->errands);
     json_decref(workload->latest);
     free(workload->callers);
@@ -163,9 +164,6 @@ const struct fl_history *fl_workload_history(const struct fl_workload *workload)
     return &workload->history;
 }
 
-const char *fl_workload_state(const struct fl_workload *workload, int node) {
-    for (size_t i = 0; i < workload->sides; i++)
-        if (workload->callers[i].node == node)
-            return workload->callers[i].state;
-    return NULL;
+const struct fl_answers *fl_workload_answers(const struct fl_workload *workload) {
+    return &workload->answers;
 }

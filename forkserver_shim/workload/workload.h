@@ -8,6 +8,7 @@
 
 #include "history/history.h"
 #include "sim/sim.h"
+#include "workload/answers.h"
 #include "workload/course.h"
 
 struct fl_target;
@@ -25,9 +26,13 @@ enum fl_workload_phase {
     FL_WORKLOAD_RESTORE,
     /* Complete when a new write has succeeded through some node: the cluster serves again. */
     FL_WORKLOAD_RECOVER,
-    /* Complete when all replicas give the same state; at once without a `state` operation. */
+    /* Complete when fl_workload_lacks_kind no longer holds. */
+    FL_WORKLOAD_EXERCISE,
+    /* Complete when the replicas give the same state, and are at least two if two can be asked. */
     FL_WORKLOAD_COMPARE,
     /* Complete when every key that was used has been read, as a `final` operation. */
+    FL_WORKLOAD_READ_KEYS,
+    /* The same, followed by the target's `final` operations. */
     FL_WORKLOAD_READ_BACK,
 };
 
@@ -82,9 +87,20 @@ bool fl_workload_taken_out(const struct fl_workload *workload, int node);
 /* Times in it count from time 0. Set-up, readiness, administration and states are not in it. */
 const struct fl_history *fl_workload_history(const struct fl_workload *workload);
 
-/* Whether FL_WORKLOAD_COMPARE asks the node. It leaves out those that have no client, and those
- * that are taken out or that an operation of unknown outcome may yet take out. */
+/* What each function has been answered, boot and administration included. */
+const struct fl_answers *fl_workload_answers(const struct fl_workload *workload);
+/* True if a kind of operation that the workload has is yet to succeed, and neither
+ * FL_WORKLOAD_RECOVER nor the final reads would try it. */
+bool fl_workload_lacks_kind(const struct fl_workload *workload);
+/* True if the write of FL_WORKLOAD_RECOVER would replace the value of a generated key. */
+bool fl_workload_recovery_overwrites(const struct fl_workload *workload);
+
+/* Whether the node must agree in FL_WORKLOAD_COMPARE. Not so those that have no client, those that
+ * an operation which was not undone still concerns, and those that one of unknown outcome may yet
+ * take out. They are asked only if the others are fewer than two. */
 bool fl_workload_compares(const struct fl_workload *workload, int node);
+/* The most nodes that gave one state in that phase. Sets `state` to it, or to NULL for none. */
+size_t fl_workload_agreeing(const struct fl_workload *workload, const char **state);
 /* The node's last answer in that phase as JSON text, or NULL if it gave none. */
 const char *fl_workload_state(const struct fl_workload *workload, int node);
 

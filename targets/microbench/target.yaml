@@ -72,7 +72,7 @@ delivery:
 oracles:
   invariants:
     registers-once: {event: 'event:MasterRegisterWorker', per: w, at_most: 1}
-    tasks-in-order: {event: 'event:WorkerRcvExecute', per: w, increases: r}
+    tasks-in-order: {event: 'event:WorkerRcvExecute', per: w, increases: r, optional: true}
 
 # The events are named like the actions.
 model:

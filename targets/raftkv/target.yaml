@@ -139,7 +139,11 @@ oracles:
   invariants:
     one-leader-per-term: {event: 'event:leader', per: term, same: node}
     elected-by-votes:
-      {event: 'event:leader', where: {alone: 0}, per: [node, term], preceded_by: 'recv:vote-granted'}
+      event: 'event:leader'
+      where: {alone: 0}
+      per: [node, term]
+      preceded_by: 'recv:vote-granted'
+      optional: {if: nodes == 1, then: true, else: false}
     one-vote-per-term: {event: 'event:voted', per: [node, term], same: candidate}
     one-entry-per-index: {event: 'event:committed', per: index, same: digest}
 

@@ -79,6 +79,15 @@ Test(doctor, shows_the_line_at_which_two_runs_part) {
     TEST_CONTAINS(out, "RDRAND");
 }
 
+Test(doctor, blames_no_event_before_two_boots_part) {
+    need_rdrand();
+    const char *out = TEST_STATUS(TEST_FAULTLINE("doctor", target_that_will("dawdle", "")), 1).out;
+    const char *first = strstr(TEST_CONTAINS(out, "  first "), "  first ");
+    TEST_CONTAINS(test_format("%.*s", (int)(first - out), out), "  both ");
+    cr_expect_null(strstr(first, " n1 start"), "%s", out);
+    cr_expect_null(strstr(first, "line:waiting"), "%s", out);
+}
+
 Test(doctor, notices_when_only_the_bytes_differ) {
     need_rdrand();
     const char *out = TEST_STATUS(TEST_FAULTLINE("doctor", target_that_will("store", "")), 1).out;

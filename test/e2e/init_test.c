@@ -60,8 +60,8 @@ Test(doctor, names_the_faults_that_change_nothing) {
 
 Test(doctor, shows_the_reply_to_an_operation_that_never_succeeds) {
     const char *out = doctor_after("s/(none|value /(nil|val /", 1);
-    TEST_CONTAINS(out, "no `read` succeeded. The last: ");
-    TEST_CONTAINS(out, "no pattern matches: value ");
+    TEST_CONTAINS(out, "The `ok` pattern: ^(nil|val (?<value>");
+    TEST_CONTAINS(out, "A real reply:     value ");
 }
 
 Test(init, a_no_break_space_in_the_target_is_named) {

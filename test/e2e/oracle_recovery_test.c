@@ -12,7 +12,8 @@ static const char *kill_at_one_second(const char *node) {
 Test(oracle_recovery, a_node_that_restarts_from_its_disk_passes) {
     struct test_outcome outcome =
         TEST_PASS(TEST_OUTCOME(test_store_target("none", ""), kill_at_one_second("n1")));
-    TEST_CONTAINS(test_outcome_key(outcome, "notes"), "the replicas agree");
+    TEST_CONTAINS(outcome.message, "the cluster served at the end");
+    cr_expect_null(strstr(test_outcome_key(outcome, "notes"), "replicas"), "it has only one");
 }
 
 Test(oracle_recovery, a_cluster_that_never_serves_again_is_a_finding) {
@@ -79,7 +80,14 @@ Test(oracle_recovery, every_replica_must_answer) {
 Test(oracle_recovery, a_removed_member_may_exit_and_is_not_compared) {
     const char *schedule = test_write("schedule.txt", "1s admin leave n2 via n2\n");
     const char *rule = "oracles: {history: off, allowed_exits: {after: leave, restart: never}}";
-    TEST_PASS(TEST_OUTCOME(test_store_target("mute", rule), schedule, "--set", "nodes=2"));
+    TEST_CONTAINS(
+        TEST_PASS(TEST_OUTCOME(test_store_target("mute", rule), schedule, "--set", "nodes=3"))
+            .message,
+        "2 replicas agree");
+    TEST_CONTAINS(TEST_INCONCLUSIVE(
+                      TEST_OUTCOME(test_store_target("mute", rule), schedule, "--set", "nodes=2"))
+                      .message,
+                  "The replicas were not compared");
     TEST_FINDING(TEST_OUTCOME(test_store_target("exit", rule), "--set", "nodes=2"),
                  "exit:3:fatal entry is missing");
     TEST_FINDING(TEST_OUTCOME(test_store_target("mute", TWO_STORES), schedule, "--set", "nodes=2"),

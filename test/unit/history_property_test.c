@@ -244,9 +244,42 @@ static bool schedule(const struct fl_history *history, const struct lists *now,
     return false;
 }
 
+static bool step_shows(const json_t *step, json_int_t key, json_int_t element) {
+    const json_t *found = json_array_get(step, 2);
+    bool shows = is_append(step) && json_integer_value(found) == element;
+    for (size_t place = 0; place < json_array_size(found); place++)
+        shows |= number_at(found, place) == element;
+    return shows && number_at(step, 1) == key;
+}
+
+/* Whether a final read lacks an element that an earlier transaction appended or read. */
+static bool loses(const struct fl_op *final, const struct fl_op *earlier) {
+    const json_t *read = json_array_get(final->result, 0);
+    for (size_t i = 0; i < json_array_size(earlier->result); i++) {
+        const json_t *step = json_array_get(earlier->result, i), *found = json_array_get(step, 2);
+        json_int_t key = number_at(step, 1);
+        for (size_t place = 0; place < (is_append(step) ? 1 : json_array_size(found)); place++) {
+            json_int_t element = is_append(step) ? number_at(step, 2) : number_at(found, place);
+            if (key == number_at(read, 1) && !step_shows(read, key, element))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool keeps_commits(const struct fl_history *history) {
+    FL_EACH (final, &history->ops)
+        FL_EACH (earlier, &history->ops)
+            if (final->final && final->outcome == FL_OP_OK && earlier->outcome == FL_OP_OK &&
+                earlier->completed < final->invoked && loses(final, earlier))
+                return false;
+    return true;
+}
+
 static bool is_valid(const struct fl_history *history, const struct fl_check_options *options) {
     if (options->model == FL_CHECK_APPEND)
-        return schedule(history, &(struct lists){0}, options->consistency);
+        return keeps_commits(history) &&
+               schedule(history, &(struct lists){0}, options->consistency);
     if (options->model == FL_CHECK_SET || options->model == FL_CHECK_LOG)
         return is_valid_set(history, options->model == FL_CHECK_LOG);
     json_t *tried = json_object();

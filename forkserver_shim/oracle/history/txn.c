@@ -284,6 +284,8 @@ static void judge_loaded(struct loader *loader) {
         if (element->place == FL_NONE && element->is_last && txns->committed[element->writer])
             FL_PUSH(&txns->lists.items[element->key].unseen, id);
     }
+    if (!fl_txns_heed_real_time(txns))
+        fl_txns_find_losses(txns);
     fl_txns_build_graph(txns);
     if (!fl_txns_find_cycles(txns) &&
         txns->judge->options->consistency == FL_CHECK_SNAPSHOT_ISOLATION)

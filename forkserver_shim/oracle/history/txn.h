@@ -82,6 +82,7 @@ static inline bool fl_txns_heed_real_time(const struct fl_txns *txns) {
            consistency == FL_CHECK_STRONG_WRITE_SERIALIZABLE;
 }
 
+void fl_txns_find_losses(struct fl_txns *txns);
 void fl_txns_build_graph(struct fl_txns *txns);
 /* Returns whether it reported a cycle. */
 bool fl_txns_find_cycles(struct fl_txns *txns);

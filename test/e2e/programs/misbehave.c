@@ -16,6 +16,8 @@ int main(int argc, char **argv) {
     FILE *file = NULL;
     if (strcmp(argv[1], "print") == 0)
         fprintf(stderr, "session id %lu\n", hardware_random());
+    if (strcmp(argv[1], "dawdle") == 0 && puts("waiting") >= 0 && fflush(stdout) == 0)
+        usleep(1000 + hardware_random() % 500000);
     if (strcmp(argv[1], "store") == 0 && (file = fopen("session", "w"))) {
         fprintf(file, "%016lx", hardware_random());
         fclose(file);

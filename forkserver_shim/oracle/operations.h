@@ -1,0 +1,22 @@
+/* operations.h: whether the workload did what it is for, and whose fault it is if not. */
+#ifndef FL_ORACLE_OPERATIONS_H
+#define FL_ORACLE_OPERATIONS_H
+
+#include "oracle/scene.h"
+
+/* Gives the evidence of a run that reached its end. `served` operations succeeded in time to
+ * count. */
+void fl_operations_testify(struct fl_scene *scene, uint64_t served);
+
+/* An operation that was tried and never succeeded, in boot or after it. */
+struct fl_dead_operation {
+    bool exists;
+    bool unmatched; /* It had a reply that fits none of the target's patterns. */
+    struct fl_error why;
+};
+
+/* Leaves out administration, which the state of the cluster may rightly refuse. One that is
+ * `unmatched` goes before others. */
+void fl_operations_find_dead(const struct fl_scene *scene, struct fl_dead_operation *dead);
+
+#endif

@@ -1,0 +1,103 @@
+#include "oracle/steps.h"
+
+#include "oracle/evidence.h"
+#include "proto/selector.h"
+#include "proto/step_text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LISTED_MAX = 5 };
+
+static bool names_role(const struct fl_schedule *schedule, const char *role) {
+    FL_EACH (step, &schedule->steps) {
+        if (fl_selector_mentions(step->victim, role) || fl_selector_mentions(step->peer, role) ||
+            fl_selector_mentions(step->trigger.on, role))
+            return true;
+    }
+    return false;
+}
+
+/* Administration goes to a role that its step need not name. */
+static bool asks_role(const struct fl_target *target, const struct fl_schedule *schedule,
+                      const char *role) {
+    FL_EACH (step, &schedule->steps) {
+        const struct fl_admin_operation *operation = step->kind == FL_STEP_ADMIN && !step->peer
+                                                         ? fl_find_operation(target, step->name)
+                                                         : NULL;
+        if (operation && operation->via && strcmp(operation->via, role) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void testify_role(struct fl_scene *scene, const char *role) {
+    struct fl_error absence = {0};
+    FL_EACH (rule, &scene->target->events.role_rules) {
+        if (rule->role == role &&
+            fl_timeline_check_class(scene->timeline, rule->class_name, &absence) == 0)
+            return;
+    }
+    char *claim = fl_format("role:%s", role);
+    fl_evidence_lacking(&scene->findings, claim,
+                        "No node ever had the role %s, which the schedule needs: %s%s%s.", role,
+                        absence.message, *absence.hint ? "; " : "", absence.hint);
+    free(claim);
+}
+
+/* Code may emit events that the target does not list, so only a run can tell a typo from those. */
+static int check_emitted(const struct fl_scene *scene, const struct fl_step *step,
+                         struct fl_error *err) {
+    const struct fl_names *declared = &scene->target->events.declared;
+    const char *name = step->trigger.event;
+    struct fl_error absence;
+    if (!name || !fl_class_matches("event", name) || fl_names_find(declared, name) >= 0 ||
+        !fl_names_nearest(declared, name) ||
+        fl_timeline_check_class(scene->timeline, name, &absence) == 0)
+        return 0;
+    struct fl_buffer text = {0};
+    fl_step_print(step, &text);
+    fl_names_unknown(declared, "event class", name, err);
+    fl_error_wrap(err, "step `%.200s`", text.data);
+    fl_buffer_free(&text);
+    return -1;
+}
+
+/* One of unknown outcome may have done its work, unless that is only for want of a pattern. */
+static void list_refusals(const struct fl_scene *scene, struct fl_buffer *text) {
+    FL_EACH (operation, &scene->target->workload.admin) {
+        const struct fl_answer_count *count =
+            fl_answers_find(fl_workload_answers(scene->workload), operation->name);
+        if (count && count->ok == 0 && (count->unknown == 0 || count->unmatched)) {
+            fl_buffer_printf(text, "\n  `admin %s` never succeeded.", operation->name);
+            fl_answer_explain(count, scene->target, text);
+        }
+    }
+}
+
+static void testify_effects(struct fl_scene *scene, const struct fl_names *dropped) {
+    struct fl_buffer text = {0};
+    for (size_t i = 0; i < FL_MIN(dropped->count, LISTED_MAX); i++)
+        fl_buffer_printf(&text, "\n  %s", dropped->items[i]);
+    if (dropped->count > LISTED_MAX)
+        fl_buffer_printf(&text, "\n  and %zu more", dropped->count - LISTED_MAX);
+    list_refusals(scene, &text);
+    if (text.size > 0)
+        fl_evidence_lacking(&scene->findings, FL_CLAIM_STEPS, "Not every step took effect:%s",
+                            text.data);
+    else
+        fl_evidence_tested(&scene->findings, FL_CLAIM_STEPS, "every step took effect");
+    fl_buffer_free(&text);
+}
+
+int fl_steps_testify(struct fl_scene *scene, const struct fl_schedule *schedule,
+                     const struct fl_names *dropped, struct fl_error *err) {
+    FL_EACH (step, &schedule->steps)
+        if (check_emitted(scene, step, err) != 0)
+            return -1;
+    FL_EACH (role, &scene->target->events.roles)
+        if (names_role(schedule, *role) || asks_role(scene->target, schedule, *role))
+            testify_role(scene, *role);
+    testify_effects(scene, dropped);
+    return 0;
+}

@@ -1,0 +1,27 @@
+/* unmodelled.h: calls that the simulation refused a node only after a fault. The node's way of
+ * handling that fault then went otherwise than on Linux, which says nothing for or against it. */
+#ifndef FL_ORACLE_UNMODELLED_H
+#define FL_ORACLE_UNMODELLED_H
+
+#include "oracle/scene.h"
+
+struct fl_refused_call {
+    const char *name;
+    int node;
+    int64_t time;
+    size_t event; /* The index of the first one after it. */
+};
+
+/* All zeroes is empty. The caller frees `items`. */
+struct fl_refused_calls {
+    struct fl_refused_call *items;
+    size_t count, capacity;
+};
+
+/* For the first call of that name in the run. `name` must outlive the list. */
+void fl_unmodelled_note(struct fl_refused_calls *calls, const struct fl_scene *scene, int machine,
+                        const char *name);
+/* Keeps the run from passing, and takes back a finding that such a call may have caused. */
+void fl_unmodelled_judge(const struct fl_refused_calls *calls, struct fl_scene *scene);
+
+#endif
