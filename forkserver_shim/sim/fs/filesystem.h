@@ -7,7 +7,7 @@
 
 struct fl_machine;
 
-enum { FL_PRIVATE_FOLDERS = 4 };
+enum { FL_PRIVATE_CHANNEL = 4, FL_PRIVATE_FOLDERS };
 
 /* Writable space. */
 struct fl_volume {
@@ -20,16 +20,20 @@ struct fl_name_change {
     struct fl_inode *inode;
     struct fl_inode *from_folder, *to_folder;
     char *from_name, *to_name;
+    uint64_t number; /* From 1. */
 };
 
 struct fl_filesystem {
     struct fl_inode *root, *disk_root; /* The root of an image has that image's name. */
     struct fl_inode *private_roots[FL_PRIVATE_FOLDERS];
     uint64_t imported;
+    int64_t host_time; /* The one that all files of the host have. */
     struct fl_volume disk, memory;
     FL_VEC(struct fl_inode *) inodes; /* All that there ever were, oldest first. */
     uint64_t numbered_files;          /* Pipes and sockets that have been given a number. */
     FL_VEC(struct fl_name_change) journal;
+    uint64_t changes;                /* Of names on the disk, ever. */
+    FL_VEC(struct fl_flush) flushes; /* That are not durable yet, oldest first. */
     struct fl_disk_faults faults;
     struct fl_watchers faults_changed;
 };

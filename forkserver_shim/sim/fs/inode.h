@@ -33,7 +33,7 @@ struct fl_lock {
 
 struct fl_inode {
     struct fl_machine *machine;
-    uint64_t number;
+    uint64_t number; /* 0 unless it was made on a volume. See fl_inode_number. */
     unsigned mode;
     struct fl_volume *volume; /* NULL if read-only. */
     int links, opens, pins;
@@ -54,13 +54,15 @@ struct fl_inode {
     int64_t dirty_start, dirty_end;
     int64_t shortest; /* Its least size since the last sync. */
     int64_t set_size; /* The last that it was given other than by a write, if `resized`. */
+    int64_t placed;   /* The bytes before it have blocks on the disk; ext4 delays the others'. */
+    bool emptied;     /* Truncated to zero, and not closed since. */
     bool resized;     /* Since the last sync. */
     bool mapped;      /* Programs can change it without a syscall. */
     bool marked;      /* Scratch, for walks. */
 
     /* From the host. */
     char *host_path;
-    int64_t host_size;
+    int64_t host_size, host_modified_s;
     bool was_opened,
         is_code; /* A program has opened it; or has executed it, or mapped it as code. */
     bool listed; /* `entries` has all of the host's. */
@@ -76,6 +78,8 @@ struct fl_inode {
     bool partial;    /* A folder in which a real kernel has more. */
 };
 
+int64_t fl_whole_blocks(int64_t size);
+
 struct fl_inode *fl_inode_create(struct fl_machine *machine, unsigned mode,
                                  struct fl_volume *volume);
 void fl_inode_free(struct fl_inode *inode);
@@ -85,6 +89,8 @@ void fl_inode_unpin(struct fl_inode *inode);
 void fl_inode_settle(struct fl_inode *inode);
 
 bool fl_inode_on_disk(const struct fl_inode *inode);
+/* As programs see it. */
+uint64_t fl_inode_number(const struct fl_inode *inode);
 void fl_inode_stat(const struct fl_inode *inode, struct stat *status);
 /* `wanted` is a set of R_OK, W_OK and X_OK. Returns 0, -EROFS or -EACCES. */
 int fl_inode_permits(const struct fl_inode *inode, int wanted);
