@@ -20,12 +20,30 @@ static const char *below(const char *path, const char *folder) {
     return inside ? path + length : NULL;
 }
 
+static char *our_folder(const struct fl_target *target, const char *guest_path) {
+    return strcmp(guest_path, FL_GUEST_TARGET) == 0 ? fl_strdup(target->folder)
+                                                    : fl_home_path(basename(guest_path));
+}
+
 char *fl_cluster_host_path(const struct fl_target *target, const char *guest_path) {
-    const char *rest = below(guest_path, FL_GUEST_TARGET);
-    if (rest)
-        return fl_format("%s%s", target->folder, rest);
-    if (below(guest_path, FL_GUEST_BIN) || below(guest_path, FL_GUEST_PACKAGES))
-        return fl_home_path(strchr(guest_path + 1, '/') + 1);
+    for (size_t i = 0; i < FL_COUNT(our_folders); i++) {
+        if (strncmp(guest_path, our_folders[i], strlen(our_folders[i])) != 0)
+            continue;
+        const char *rest = guest_path + strlen(our_folders[i]);
+        int levels = 0;
+        for (; strncmp(rest, FL_SIM_ABOVE, strlen(FL_SIM_ABOVE)) == 0; levels++)
+            rest += strlen(FL_SIM_ABOVE);
+        if (*rest && *rest != '/')
+            continue;
+        struct fl_buffer path = {0};
+        char *folder = our_folder(target, our_folders[i]);
+        fl_buffer_printf(&path, "%s", *rest && strcmp(folder, "/") == 0 ? "" : folder);
+        while (levels-- > 0)
+            fl_buffer_printf(&path, "/..");
+        fl_buffer_printf(&path, "%s", rest);
+        free(folder);
+        return fl_buffer_take(&path);
+    }
     return fl_strdup(guest_path);
 }
 
@@ -136,7 +154,7 @@ static bool comes_from_host(const struct fl_variant *variant, const char *progra
         if (strcmp(file->path, program) == 0)
             return false;
     return program[0] == '/' && !below(program, FL_SIM_DISK) &&
-           (!variant->image || below(program, "/faultline")) &&
+           (!variant->image || below(program, FL_GUEST_ROOT)) &&
            !(variant->prepare.argv && below_private_folder(program));
 }
 

@@ -1,21 +1,31 @@
 #include "run/origin.h"
 
-#include "proto/schedule.h"
-#include "target/target.h"
+#include "cluster/cluster.h"
+#include "proto/step_text.h"
+#include "workload/course.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/platform/x86.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#define PARAMETER "parameter:"
+enum { TRACE_LINES = 2, OTHER_LINES_MAX = FL_SCHEDULE_ORIGIN_MAX - TRACE_LINES };
+
+struct description {
+    const struct fl_target *target;
+    struct fl_names *origin;
+};
 
 static void add_line(struct fl_names *origin, char *line) {
     struct fl_error ignored;
-    if (origin->count < FL_SCHEDULE_ORIGIN_MAX && fl_name_check(line, &ignored) == 0)
+    if (origin->count < OTHER_LINES_MAX && fl_name_check(line, &ignored) == 0)
         fl_names_intern(origin, line);
     free(line);
 }
@@ -33,7 +43,7 @@ static char *describe_cpu(void) {
                     FEATURE(VAES),   FEATURE(GFNI),    FEATURE(ERMS),      FEATURE(FSRM),
                     FEATURE(RTM),    FEATURE(RDRAND),  FEATURE(RDSEED)};
     struct fl_buffer text = {0};
-    fl_buffer_printf(&text, "cpu=x86-64");
+    fl_buffer_printf(&text, FL_ORIGIN_CPU "=x86-64");
     for (size_t i = 0; i < FL_COUNT(features); i++) {
         if (features[i].present)
             fl_buffer_printf(&text, ",%s", features[i].name);
@@ -41,7 +51,7 @@ static char *describe_cpu(void) {
     return fl_buffer_take(&text);
 }
 
-static uint64_t hash_file(const char *path) {
+char *fl_origin_hash_file(const char *path) {
     char bytes[65536];
     XXH3_state_t *state = XXH3_createState();
     XXH3_64bits_reset(state);
@@ -52,10 +62,11 @@ static uint64_t hash_file(const char *path) {
         close(fd);
     uint64_t hash = XXH3_64bits_digest(state);
     XXH3_freeState(state);
-    return hash;
+    return fl_format("%016" PRIx64, hash);
 }
 
-static const char *value_under(const struct fl_names *origin, const char *key, size_t length) {
+const char *fl_origin_value(const struct fl_names *origin, const char *key) {
+    size_t length = strlen(key);
     FL_EACH (line, origin) {
         if (strncmp(*line, key, length) == 0 && (*line)[length] == '=')
             return *line + length + 1;
@@ -63,82 +74,151 @@ static const char *value_under(const struct fl_names *origin, const char *key, s
     return NULL;
 }
 
-static void add_code(void *context, const struct fl_sim_host_file *file) {
-    if (!file->is_code)
-        return;
-    char *key = file->image ? fl_format("%s in the image of %s", file->path, file->image)
-                            : fl_strdup(file->path);
-    if (!value_under(context, key, strlen(key)))
-        add_line(context, fl_format("%s=%016" PRIx64, key, hash_file(file->host_path)));
+/* Takes over `key`. */
+static void add_file(struct fl_names *origin, char *key, const char *host_path) {
+    if (origin->count < OTHER_LINES_MAX && !fl_origin_value(origin, key)) {
+        char *hash = fl_origin_hash_file(host_path);
+        add_line(origin, fl_format("%s=%s", key, hash));
+        free(hash);
+    }
     free(key);
 }
 
-/* Scripts are only read. Those of the host are too many, and the target's matter most. */
-static void add_own_file(void *context, const struct fl_sim_host_file *file) {
-    struct fl_sim_host_file own = *file;
-    own.is_code = strncmp(file->path, FL_GUEST_TARGET "/", strlen(FL_GUEST_TARGET "/")) == 0 ||
-                  strncmp(file->path, FL_GUEST_PACKAGES "/", strlen(FL_GUEST_PACKAGES "/")) == 0;
-    add_code(context, &own);
+static void add_used(const struct description *description, const struct fl_sim_host_file *file) {
+    add_file(description->origin,
+             file->image ? fl_format("%s" FL_ORIGIN_IMAGE "%s", file->path, file->image)
+                         : fl_strdup(file->path),
+             file->host_path);
+}
+
+static void add_code(void *context, const struct fl_sim_host_file *file) {
+    if (file->is_code)
+        add_used(context, file);
+}
+
+static bool is_within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
+/* Scripts are only read. Those of the host are too many, and those that the target names matter
+ * most. */
+static void add_named(void *context, const struct fl_sim_host_file *file) {
+    const struct description *description = context;
+    bool named = is_within(file->path, FL_GUEST_ROOT);
+    FL_EACH (path, &description->target->host_paths)
+        named = named || is_within(file->path, *path);
+    if (named)
+        add_used(description, file);
+}
+
+static char *in_folder(const char *folder, const char *name) {
+    return name[0] == '/' ? fl_strdup(name) : fl_format("%s/%s", folder, name);
+}
+
+static void add_templates(const struct fl_target *target, struct fl_names *origin) {
+    FL_EACH (name, &target->templates) {
+        char *path = in_folder(target->folder, *name);
+        add_file(origin, fl_format("the template %s", *name), path);
+        free(path);
+    }
+}
+
+/* The checker has a simulation of its own, later. */
+static void add_checker(const struct fl_target *target, struct fl_names *origin) {
+    const struct fl_command_line *checker = target->oracles.checker;
+    for (size_t i = 0; checker && checker->argv[i]; i++) {
+        char *path = fl_cluster_host_path(target, checker->argv[i]);
+        struct stat status;
+        if (path[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            add_file(origin, fl_strdup(checker->argv[i]), path);
+        free(path);
+    }
+}
+
+/* The caller frees it. NULL if the section lacks the key. */
+static char *model_path(const struct fl_target *target, const char *key) {
+    const char *name = NULL;
+    struct fl_error ignored;
+    fl_yaml_text(fl_yaml_get(target->model.yaml, key), &name, &ignored);
+    return name ? in_folder(target->folder, name) : NULL;
+}
+
+static void add_model_file(struct fl_names *origin, char *path) {
+    if (path)
+        add_file(origin, fl_format("the model's file %s", basename(path)), path);
+    free(path);
+}
+
+static int is_of_model(const struct dirent *entry) {
+    return fnmatch("*.@(tla|cfg)", entry->d_name, FNM_EXTMATCH) == 0;
+}
+
+/* With what lies beside the specification: the modules that it may extend, and its own .cfg. */
+static void add_model(const struct fl_target *target, struct fl_names *origin) {
+    char *folder =
+        target->model.conformance == FL_CONFORMANCE_CHECK ? model_path(target, "spec") : NULL;
+    if (!folder)
+        return;
+    add_model_file(origin, model_path(target, "config"));
+    *strrchr(folder, '/') = '\0';
+    struct dirent **modules = NULL;
+    int count = scandir(folder, &modules, is_of_model, alphasort);
+    for (int i = 0; i < count; i++) {
+        add_model_file(origin, in_folder(folder, modules[i]->d_name));
+        free(modules[i]);
+    }
+    free((void *)modules);
+    free(folder);
 }
 
 void fl_origin_describe(const struct fl_target *target, const struct fl_sim *sim,
                         struct fl_names *origin) {
-    add_line(origin, fl_format("target=%s", target->name));
-    add_line(origin, fl_format("target.yaml=%016" PRIx64, hash_file(target->path)));
+    add_line(origin, fl_format(FL_ORIGIN_TARGET "=%s", target->name));
+    add_file(origin, fl_strdup(FL_ORIGIN_TARGET_FILE), target->path);
     add_line(origin, describe_cpu());
+    struct utsname host;
+    if (uname(&host) == 0)
+        add_line(origin, fl_format(FL_ORIGIN_KERNEL "=%s", host.release));
     FL_EACH (parameter, &target->parameters)
-        add_line(origin, fl_format(PARAMETER "%s=%s", parameter->name, parameter->value));
+        add_line(origin, fl_format(FL_ORIGIN_PARAMETER "%s=%s", parameter->name, parameter->value));
     for (size_t node = 0; node < target->nodes.count; node++)
         if (fl_sim_imported(sim, (int)node) != 0)
             add_line(origin, fl_format("the data of %s=%016" PRIx64, target->nodes.items[node].name,
                                        fl_sim_imported(sim, (int)node)));
-    fl_sim_each_host_file(sim, add_code, origin);
-    fl_sim_each_host_file(sim, add_own_file, origin);
+    add_templates(target, origin);
+    add_checker(target, origin);
+    add_model(target, origin);
+    struct description description = {target, origin};
+    fl_sim_each_host_file(sim, add_code, &description);
+    fl_sim_each_host_file(sim, add_named, &description);
 }
 
-static void append_missing(struct fl_buffer *text, const char *label, const char *from,
-                           const char *in) {
-    char *all = fl_format(",%s,", in), *copy = fl_strdup(from), *rest = copy;
-    for (const char *feature; (feature = strsep(&rest, ","));) {
-        char *wanted = fl_format(",%s,", feature);
-        if (!strstr(all, wanted)) {
-            fl_buffer_printf(text, "%s %s", label, feature);
-            label = "";
-        }
-        free(wanted);
+/* The same for both forms of a schedule, and for any order of its lines that gives the same run. */
+static uint64_t hash_steps(const struct fl_schedule *schedule, const struct fl_course *course) {
+    struct fl_schedule sorted = {0};
+    FL_EACH (step, &schedule->steps)
+        FL_PUSH(&sorted.steps, *step);
+    fl_schedule_sort(&sorted);
+    fl_course_write(course, &sorted.settings);
+    struct fl_buffer text = {0};
+    fl_names_join(&sorted.settings, "\n", &text);
+    FL_EACH (step, &sorted.steps) {
+        fl_buffer_printf(&text, "\n");
+        fl_step_print(step, &text);
     }
-    free(copy);
-    free(all);
+    uint64_t hash = XXH3_64bits(text.data, text.size);
+    fl_buffer_free(&text);
+    fl_schedule_free(&sorted);
+    return hash;
 }
 
-static void describe_change(const char *key, const char *then, const char *now,
-                            struct fl_buffer *text) {
-    if (strcmp(key, "cpu") == 0) {
-        fl_buffer_printf(text, "the CPU differs");
-        append_missing(text, "; it lacks", then, now);
-        append_missing(text, "; it also has", now, then);
-    } else if (strncmp(key, PARAMETER, strlen(PARAMETER)) == 0) {
-        fl_buffer_printf(text, "the parameter %s was '%s', and is '%s'", key + strlen(PARAMETER),
-                         then, now);
-    } else if (strcmp(key, "target") == 0) {
-        fl_buffer_printf(text, "the target was %s, and is %s", then, now);
-    } else {
-        fl_buffer_printf(text, "%s has changed", key);
-    }
-}
-
-void fl_origin_compare(const struct fl_names *then, const struct fl_names *now,
-                       struct fl_names *changes) {
-    FL_EACH (line, then) {
-        const char *sign = (*line)[0] == '/' ? strrchr(*line, '=') : strchr(*line, '=');
-        const char *value = sign ? value_under(now, *line, (size_t)(sign - *line)) : NULL;
-        if (!value || strcmp(value, sign + 1) == 0)
-            continue;
-        struct fl_buffer text = {0};
-        char *key = fl_strndup(*line, (size_t)(sign - *line));
-        describe_change(key, sign + 1, value, &text);
-        fl_names_add(changes, text.data);
-        fl_buffer_free(&text);
-        free(key);
-    }
+void fl_origin_add_trace(const struct fl_schedule *schedule, const struct fl_course *course,
+                         uint64_t trace_hash, struct fl_names *origin) {
+    struct fl_names all = {0};
+    add_line(&all, fl_format(FL_ORIGIN_TRACE "=%016" PRIx64, trace_hash));
+    add_line(&all, fl_format(FL_ORIGIN_STEPS "=%016" PRIx64, hash_steps(schedule, course)));
+    fl_names_add_all(&all, origin);
+    fl_names_free(origin);
+    *origin = all;
 }

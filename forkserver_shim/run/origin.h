@@ -1,18 +1,35 @@
-/* origin.h: what a run depended on besides its schedule, so that a later one can say what differs.
- * Each line is KEY=VALUE: the target's name, a parameter, the CPU's features, or a file's hash. */
+/* origin.h: what a run depended on besides its schedule, and what came of it, so that a later run
+ * can say what differs (changes.h). Each line is KEY=VALUE. Private to run/. */
 #ifndef FL_RUN_ORIGIN_H
 #define FL_RUN_ORIGIN_H
 
 #include "proto/names.h"
 #include "sim/sim.h"
 
+struct fl_course;
+struct fl_schedule;
 struct fl_target;
+
+/* Keys. One that starts with a slash is a file's path in the simulation. */
+#define FL_ORIGIN_TRACE "trace"
+#define FL_ORIGIN_STEPS "steps" /* A hash of those that gave the trace, and of the course. */
+#define FL_ORIGIN_TARGET "target"
+#define FL_ORIGIN_TARGET_FILE "target.yaml"
+#define FL_ORIGIN_CPU "cpu"
+#define FL_ORIGIN_KERNEL "kernel"
+#define FL_ORIGIN_PARAMETER "parameter:"    /* The name follows. */
+#define FL_ORIGIN_IMAGE " in the image of " /* Between a path and the image's name. */
 
 /* Appends the lines of the simulation so far. Reads every program and library that it has used. */
 void fl_origin_describe(const struct fl_target *target, const struct fl_sim *sim,
                         struct fl_names *origin);
-/* Appends a sentence for each difference. A file that only one of them used is none. */
-void fl_origin_compare(const struct fl_names *then, const struct fl_names *now,
-                       struct fl_names *changes);
+/* After that, for a run that came to its end: puts its trace first. */
+void fl_origin_add_trace(const struct fl_schedule *schedule, const struct fl_course *course,
+                         uint64_t trace_hash, struct fl_names *origin);
+
+/* NULL if there is no such line. */
+const char *fl_origin_value(const struct fl_names *origin, const char *key);
+/* The value that a line would have for that file of the host. The caller frees it. */
+char *fl_origin_hash_file(const char *path);
 
 #endif

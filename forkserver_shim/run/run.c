@@ -3,6 +3,7 @@
 
 #include "feedback/feedback.h"
 #include "run/boot.h"
+#include "run/changes.h"
 #include "run/checkpoint.h"
 #include "run/origin.h"
 #include "sim/checkpoint.h"
@@ -150,12 +151,25 @@ static void measure(const struct fl_session *session, struct fl_run_result *resu
 }
 
 /* A user's checker speaks only once the simulation is over, and may yet make this a finding. */
-static void trace_origin(const struct fl_session *session, struct fl_run_result *result) {
+static void begin_origin(const struct fl_session *session, struct fl_run_result *result) {
     const struct fl_scene *scene = &session->scene;
     if (fl_findings_any(&scene->findings) || session->schedule->origin.count > 0 ||
         scene->target->oracles.checker)
         fl_origin_describe(scene->target, scene->sim, &result->origin);
-    fl_origin_compare(&session->schedule->origin, &result->origin, &result->changes);
+}
+
+/* What is kept of a scout is the schedule that it wrote, and not the one that it began with. */
+static void complete_origin(const struct fl_session *session, struct fl_run_result *result) {
+    const struct fl_buffer *scouted = &result->scouted.schedule;
+    struct fl_schedule written = {0};
+    struct fl_error ignored = {0};
+    if (result->origin.count > 0 && !session->stopped &&
+        (!session->scout ||
+         fl_schedule_parse(scouted->data, scouted->size, &written, &ignored) == 0))
+        fl_origin_add_trace(session->scout ? &written : session->schedule, &session->course,
+                            result->trace_hash, &result->origin);
+    fl_schedule_free(&written);
+    fl_changes_find(session->scene.target, session->schedule, &result->origin, &result->changes);
 }
 
 #define MOVE_ITEMS(to, from)    \
@@ -247,7 +261,7 @@ static int play(const struct fl_runner *runner, struct fl_session *session, int 
         fl_session_judge(session);
         fl_model_replay(&session->scene, runner->options.shows_model, &session->model);
         measure(session, result);
-        trace_origin(session, result);
+        begin_origin(session, result);
     } else {
         blame_unmodelled(session, err);
     }
@@ -263,6 +277,7 @@ static int play(const struct fl_runner *runner, struct fl_session *session, int 
     if (status == 0) {
         collect_features(runner, session, result);
         collect(session, result);
+        complete_origin(session, result);
     }
     return status;
 }

@@ -13,7 +13,7 @@ static void drop_bom_and_carriage_returns(char *text) {
     *text = '\0';
 }
 
-static int append_template(const struct fl_target *target, const struct fl_scope *scope,
+static int append_template(struct fl_target *target, const struct fl_scope *scope,
                            const struct fl_yaml *from, struct fl_buffer *text,
                            struct fl_error *err) {
     const char *name;
@@ -25,6 +25,7 @@ static int append_template(const struct fl_target *target, const struct fl_scope
     const char *path = name[0] == '/' ? name : FL_YAML_FORMAT(from, "%s/%s", target->folder, name);
     if (fl_file_read(path, FL_YAML_BYTES_MAX, &template, err) != 0)
         return fl_yaml_locate(from, err);
+    fl_names_intern(&target->templates, name);
     int status;
     if (strlen(template.data) == template.size) {
         drop_bom_and_carriage_returns(template.data);
@@ -65,7 +66,7 @@ static int read_mode(const struct fl_yaml *value, unsigned *mode, struct fl_erro
     return 0;
 }
 
-static int read_text(const struct fl_target *target, const struct fl_scope *scope,
+static int read_text(struct fl_target *target, const struct fl_scope *scope,
                      const struct fl_yaml *entry, struct fl_buffer *text, struct fl_error *err) {
     if (entry->kind != FL_YAML_MAP)
         return append_content(scope, entry, text, err);
@@ -93,7 +94,7 @@ static int read_path(const struct fl_scope *scope, const struct fl_yaml *entry, 
     return 0;
 }
 
-int fl_node_files_read(const struct fl_target *target, const struct fl_scope *scope,
+int fl_node_files_read(struct fl_target *target, const struct fl_scope *scope,
                        struct fl_variant *variant, const struct fl_yaml *files,
                        struct fl_error *err) {
     if (fl_yaml_map(files, NULL, err) != 0)

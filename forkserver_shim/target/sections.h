@@ -14,7 +14,7 @@ int fl_nodes_read(struct fl_target *target, struct fl_error *err);
 /* Reads what the node of that index can run. Every list is a placeholder by then. */
 int fl_variants_read(struct fl_target *target, int index, struct fl_error *err);
 /* Adds `files`, which may be NULL. Each replaces an earlier one of the same path. */
-int fl_node_files_read(const struct fl_target *target, const struct fl_scope *scope,
+int fl_node_files_read(struct fl_target *target, const struct fl_scope *scope,
                        struct fl_variant *variant, const struct fl_yaml *files,
                        struct fl_error *err);
 /* Makes each of `lists` a placeholder. Every node has its name and ports by then. */

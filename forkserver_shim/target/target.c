@@ -141,6 +141,7 @@ void fl_target_free(struct fl_target *target) {
     free(target->nodes.items);
     free(target->parameters.items);
     free(target->host_paths.items);
+    fl_names_free(&target->templates);
     fl_yaml_free(target->root);
     free(target);
 }

@@ -3,6 +3,7 @@
 #ifndef FL_TARGET_TARGET_H
 #define FL_TARGET_TARGET_H
 
+#include "proto/names.h"
 #include "sim/sim.h"
 #include "target/delivery_section.h"
 #include "target/events_section.h"
@@ -16,6 +17,7 @@
 enum { FL_TARGET_VERSION = 1, FL_NODES_MAX = 64 };
 
 /* Where programs in the simulation see our folders, wherever those are on the host. */
+#define FL_GUEST_ROOT "/faultline"
 #define FL_GUEST_TARGET "/faultline/target"     /* ${target}: the folder of target.yaml. */
 #define FL_GUEST_BIN "/faultline/bin"           /* ${bin}: shipped clients and node programs. */
 #define FL_GUEST_PACKAGES "/faultline/packages" /* ${packages}: what `make targets` unpacked. */
@@ -76,6 +78,7 @@ struct fl_target {
     FL_VEC(struct fl_parameter) parameters;
     FL_VEC(struct fl_node) nodes;
     FL_VEC(const char *) host_paths; /* The absolute paths that commands and parameters name. */
+    struct fl_names templates;       /* The files that `from` names: absolute, or from `folder`. */
     struct fl_sim_limits limits;
     int64_t epoch_s;
     enum fl_file_system file_system;

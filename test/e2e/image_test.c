@@ -92,6 +92,10 @@ Test(image, a_crash_has_its_symbols_and_the_origin_tells_the_images_apart) {
     shell("echo >>'new image/bin/dweller'");
     cr_expect_str_eq(test_outcome_key(TEST_OUTCOME(target, small), "changes"),
                      "[\"/bin/dweller in the image of new has changed\"]");
+    shell("cd 'new image/lib/x86_64-linux-gnu'; mv libc.so.6 ..");
+    test_write("small", test_format("%s2s pause n1\n", test_read(small, NULL)));
+    TEST_CONTAINS(test_outcome_key(TEST_OUTCOME(target, small), "changes"),
+                  "/lib/x86_64-linux-gnu/libc.so.6 in the image of new is missing");
 }
 
 Test(image, what_it_lacks_is_named) {
