@@ -1,0 +1,12 @@
+# Replays the schedules under targets/*/findings. BUILDS='FOLDER:KEY=VALUE ...' says where the
+# builds are that Debian does not package, and ONLY='nats*' picks folders. docs/findings.md has more.
+REPLAY_FINDINGS = python3 test/findings/replay.py --build $(BUILD) \
+                  $(if $(ONLY),--only '$(ONLY)') $(BUILDS)
+FINDINGS_NEED := all targets $(if $(shell command -v javac),$(LARGE_TARGETS:%=target-%))
+
+.PHONY: test-findings stamp-findings
+test-findings: $(FINDINGS_NEED)
+	$(REPLAY_FINDINGS)
+
+stamp-findings: $(FINDINGS_NEED)
+	$(REPLAY_FINDINGS) --stamp
