@@ -10,8 +10,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* Tells a bad schedule from a bad target: a run without faults has to reach a verdict. */
-static int check_target(struct fl_runner *runner, struct fl_error *err) {
+int fl_input_check_target(struct fl_runner *runner, struct fl_error *err) {
     struct fl_run_result result;
     if (fl_runner_run(runner, NULL, NULL, &result, err) != 0)
         return -1;
@@ -54,25 +53,14 @@ static void print_result(const struct fl_run_result *result) {
     fl_buffer_free(&text);
 }
 
-static int record(const struct fl_input_context *context, struct fl_schedule *schedule,
-                  const struct fl_run_result *result, enum fl_novelty novelty,
-                  struct fl_error *err) {
-    const struct fl_tally *tally = fl_ledger_tally(context->ledger);
-    bool in_doubt =
-        result->verdict.outcome == FL_OUTCOME_INCONCLUSIVE && tally->passed + tally->failed == 0;
-    if (fl_ledger_run(context->ledger, schedule, result, novelty, err) != 0)
-        return -1;
-    return in_doubt ? check_target(context->runner, err) : 0;
-}
-
 static enum fl_input_effect run_schedule(const struct fl_input_context *context,
                                          const struct fl_buffer *input,
                                          struct fl_schedule *schedule, struct fl_error *err) {
     struct fl_run_result result;
     struct fl_error why = {0};
     if (fl_runner_run(context->runner, schedule, NULL, &result, &why) != 0)
-        return check_target(context->runner, err) != 0 ? FL_INPUT_BROKEN
-                                                       : reject(context, &why, err);
+        return fl_input_check_target(context->runner, err) != 0 ? FL_INPUT_BROKEN
+                                                                : reject(context, &why, err);
 
     if (context->prints_results)
         print_result(&result);
@@ -81,7 +69,7 @@ static enum fl_input_effect run_schedule(const struct fl_input_context *context,
         enum fl_novelty novelty = fl_memory_note(context->memory, input, &result, context->cells,
                                                  effect == FL_INPUT_CRASH);
         fl_search_note(context->search, input, &result);
-        if (record(context, schedule, &result, novelty, err) != 0)
+        if (fl_ledger_run(context->ledger, schedule, &result, novelty, err) != 0)
             effect = FL_INPUT_BROKEN;
     }
     fl_run_result_free(&result);
@@ -100,7 +88,7 @@ static int record_scout(const struct fl_input_context *context, const struct fl_
     bool crash = show(result, context->cells) == FL_INPUT_CRASH;
     enum fl_novelty novelty = fl_memory_note(context->memory, bytes, result, context->cells, crash);
     fl_search_note(context->search, input, result);
-    int status = record(context, &schedule, result, novelty, err);
+    int status = fl_ledger_run(context->ledger, &schedule, result, novelty, err);
     fl_schedule_free(&schedule);
     return status;
 }
@@ -117,8 +105,8 @@ static enum fl_input_effect run_scout(const struct fl_input_context *context,
     int status = fl_search_scout(context->search, context->runner, header, &prefix, &result, &why);
     fl_schedule_free(&prefix);
     if (status != 0)
-        return check_target(context->runner, err) != 0 ? FL_INPUT_BROKEN
-                                                       : reject(context, &why, err);
+        return fl_input_check_target(context->runner, err) != 0 ? FL_INPUT_BROKEN
+                                                                : reject(context, &why, err);
     status = record_scout(context, input, &result, err);
     fl_run_result_free(&result);
     fl_bitmap_show_features(context->cells, NULL, 0);

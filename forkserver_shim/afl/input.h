@@ -5,7 +5,8 @@
 #include "afl/memory.h"
 #include "search/search.h"
 
-/* When this variable holds a signature, no other counts as a crash. It is meant for afl-tmin. */
+/* When this variable holds a signature, none that it does not cover counts as a crash. It is meant
+ * for afl-tmin. */
 #define FL_PIN_VARIABLE "FAULTLINE_SIGNATURE"
 
 enum fl_input_effect {
@@ -28,6 +29,9 @@ struct fl_input_context {
  * and writes a line to the ledger. A scout always runs, and shows AFL nothing. */
 enum fl_input_effect fl_input_judge(const struct fl_input_context *context,
                                     const struct fl_buffer *input, struct fl_error *err);
+
+/* Tells a bad schedule from a bad target: a run without faults has to pass, or give a finding. */
+int fl_input_check_target(struct fl_runner *runner, struct fl_error *err);
 
 /* A hash of what decides the cells, besides the input and the programs. */
 uint64_t fl_input_scope(const struct fl_target *target, const struct fl_runner_options *options);

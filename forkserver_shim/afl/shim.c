@@ -24,6 +24,7 @@ struct shim {
     const char *input_path;
     int tool_errors; /* The standard error of the AFL tool, or -1. */
     bool serving;    /* As a forkserver, rather than for one run. */
+    bool checked;    /* A child has made the run without faults, and gone on to a verdict. */
     struct fl_input_context context;
     struct fl_cpu_claim cpu;
     struct fl_error broken; /* Why nothing can run. A child reports it, as AFL waits for those. */
@@ -125,6 +126,9 @@ static int be_child(struct shim *shim, pid_t parent, struct fl_error *err) {
     die_with(parent);
     fl_forkserver_leave();
     *err = shim->broken;
+    if (!err->message[0] && shim->context.ledger && !shim->checked &&
+        fl_input_check_target(shim->context.runner, err) != 0)
+        return give_up(shim, err);
     enum fl_input_effect effect =
         err->message[0] ? FL_INPUT_BROKEN : fl_input_judge(&shim->context, &shim->input, err);
     if (effect != FL_INPUT_BROKEN)
@@ -138,6 +142,7 @@ static bool await_child(struct shim *shim, pid_t child) {
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     shim->lost[0] = '\0';
+    shim->checked |= code == CHILD_CRASH || code == CHILD_HARMLESS;
     if (shim->context.runner)
         fl_runner_after_child(shim->context.runner, code == CHILD_CRASH || code == CHILD_HARMLESS);
     if (code == CHILD_CRASH || code == CHILD_HARMLESS || fl_bitmap_is_broken(shim->context.cells))

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -137,14 +138,20 @@ void fl_campaign_close(struct fl_campaign *campaign) {
     free(campaign->workers.items);
     if (campaign->lock > 0)
         close(campaign->lock);
+    json_decref(campaign->before.doubts);
     fl_tally_destroy(campaign->tally);
     fl_manifest_free(&campaign->manifest);
     *campaign = (struct fl_campaign){0};
 }
 
 int fl_campaign_start(struct fl_campaign *campaign, struct fl_error *err) {
-    campaign->passed_before = campaign->tally->passed;
-    campaign->failed_before = campaign->tally->failed;
+    const struct fl_tally *tally = campaign->tally;
+    campaign->before =
+        (__typeof__(campaign->before)){tally->runs,         tally->passed,   tally->failed,
+                                       tally->inconclusive, tally->rejected, json_object()};
+    FL_EACH (doubt, &tally->doubts)
+        json_object_set_new(campaign->before.doubts, doubt->key,
+                            json_integer((json_int_t)doubt->count));
     FL_EACH (worker, &campaign->workers) {
         if (fl_worker_start(worker, err) != 0)
             return -1;
@@ -171,11 +178,43 @@ enum fl_campaign_state fl_campaign_poll(struct fl_campaign *campaign, struct fl_
         return FL_CAMPAIGN_ENDED;
     fl_worker_explain(ended, err);
     bool only_findings =
-        tally->passed == campaign->passed_before && tally->failed > campaign->failed_before;
+        tally->passed == campaign->before.passed && tally->failed > campaign->before.failed;
     return only_findings && WIFEXITED(ended->status) ? FL_CAMPAIGN_SEEDS_FAIL : FL_CAMPAIGN_FAILED;
 }
 
 void fl_campaign_stop(struct fl_campaign *campaign) {
     FL_EACH (worker, &campaign->workers)
         fl_worker_stop(worker);
+}
+
+/* A worker that starts afresh takes runs out of the tally. */
+static uint64_t gain(uint64_t now, uint64_t before) {
+    return now > before ? now - before : 0;
+}
+
+char *fl_campaign_doubt(const struct fl_campaign *campaign) {
+    const struct fl_tally *tally = campaign->tally;
+    uint64_t runs = gain(tally->runs, campaign->before.runs);
+    uint64_t inconclusive = gain(tally->inconclusive, campaign->before.inconclusive);
+    uint64_t rejected = gain(tally->rejected, campaign->before.rejected), most = rejected;
+    if (runs == 0)
+        return fl_strdup("It ended before its first run did, so nothing was tested.");
+    if (2 * (inconclusive + rejected) <= runs)
+        return NULL;
+    const char *cause = tally->rejection ? tally->rejection : "";
+    FL_EACH (doubt, &tally->doubts) {
+        const json_t *before = json_object_get(campaign->before.doubts, doubt->key);
+        uint64_t count = gain(doubt->count, (uint64_t)json_integer_value(before));
+        if (count > most) {
+            most = count;
+            cause = doubt->message;
+        }
+    }
+    struct fl_buffer text = {0};
+    fl_buffer_printf(&text,
+                     "Of %" PRIu64 " runs, %" PRIu64 " were inconclusive and %" PRIu64 " rejected.",
+                     runs, inconclusive, rejected);
+    if (most > 0)
+        fl_buffer_printf(&text, " The commonest cause, in %" PRIu64 ":\n  %s", most, cause);
+    return fl_buffer_take(&text);
 }

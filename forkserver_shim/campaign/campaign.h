@@ -23,7 +23,10 @@ struct fl_campaign {
 
     /* Private. */
     int lock;
-    uint64_t passed_before, failed_before;
+    struct {
+        uint64_t runs, passed, failed, inconclusive, rejected;
+        json_t *doubts; /* The runs with each reason. */
+    } before;           /* This start. */
 };
 
 /* Creates the folder with its seeds, or takes over one made for the same target and settings.
@@ -45,5 +48,9 @@ enum fl_campaign_state {
 enum fl_campaign_state fl_campaign_poll(struct fl_campaign *campaign, struct fl_error *err);
 /* Ends the workers. Their last runs reach the tally at its next refresh. */
 void fl_campaign_stop(struct fl_campaign *campaign);
+
+/* NULL if most runs of this start had a verdict. Otherwise a few lines that say so, with the
+ * commonest cause, which the caller frees. */
+char *fl_campaign_doubt(const struct fl_campaign *campaign);
 
 #endif

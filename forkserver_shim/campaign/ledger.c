@@ -214,7 +214,7 @@ static int note_finding(struct fl_ledger *ledger, struct fl_schedule *schedule,
     if (!is_candidate(ledger, known, result, novelty))
         return 0;
     stamp(schedule, verdict);
-    char *name = save(ledger, "candidates", verdict->signature, schedule, err);
+    char *name = save(ledger, FL_CANDIDATES_FOLDER, verdict->signature, schedule, err);
     if (!name)
         return -1;
     json_object_set_new(line, "candidate",

@@ -2,8 +2,8 @@
 
 #include "campaign/folder.h"
 #include "campaign/json.h"
+#include "campaign/results.h"
 #include "campaign/shell.h"
-#include "campaign/shrinking.h"
 #include "proto/base/text.h"
 #include "sim/sim.h"
 
@@ -65,21 +65,64 @@ static void append_indented(struct fl_buffer *text, const char *lines) {
     }
 }
 
-static void append_group(struct fl_buffer *text, const struct fl_manifest *manifest,
-                         const struct fl_tally *tally, const struct fl_group *group) {
-    fl_buffer_printf(text, "%" PRIu64 " run%s, first in run %" PRIu64 "\n", group->count,
-                     group->count == 1 ? "" : "s", group->first_run);
-    append_indented(text, group->message);
-    if (group->revision != FL_SIM_REVISION)
+static void append_first_run(struct fl_buffer *text, uint64_t count, uint64_t first_run,
+                             const char *message, unsigned revision) {
+    fl_buffer_printf(text, "%" PRIu64 " run%s, first in run %" PRIu64 "\n", count,
+                     count == 1 ? "" : "s", first_run);
+    append_indented(text, message);
+    if (revision != FL_SIM_REVISION)
         fl_buffer_printf(text, "  Kept at simulation revision %u; at %d it may run differently.\n",
-                         group->revision, FL_SIM_REVISION);
+                         revision, FL_SIM_REVISION);
+}
+
+static void append_commands(struct fl_buffer *text, const struct fl_manifest *manifest,
+                            const struct fl_tally *tally, const char *schedule) {
     fl_buffer_printf(text, "  Replay:");
-    char *shrunk = fl_shrunk_schedule(tally, group);
-    append_command(text, "run", manifest, tally, shrunk ? shrunk : group->schedule, "");
+    append_command(text, "run", manifest, tally, schedule, "");
     fl_buffer_printf(text, "  Report:");
-    append_command(text, "report", manifest, tally, shrunk ? shrunk : group->schedule,
-                   " -o report.html");
-    free(shrunk);
+    append_command(text, "report", manifest, tally, schedule, " -o report.html");
+}
+
+static size_t count_causes(const struct fl_results *results, const struct fl_signature_runs *runs) {
+    size_t count = 0;
+    FL_EACH (finding, &results->findings)
+        count += finding->of == runs;
+    return count;
+}
+
+static void append_cause(struct fl_buffer *text, const struct fl_results *results,
+                         const struct fl_finding *finding) {
+    const json_t *needs = json_object_get(finding->kept->note, "needs");
+    const char *stack = fl_note_text(finding->kept, "stack");
+    size_t causes = count_causes(results, finding->of);
+    if (causes > 1)
+        fl_buffer_printf(text, "  One of %zu causes that share this signature and its runs%s%s.\n",
+                         causes, *stack ? ", in " : "", stack);
+    if (!needs)
+        return;
+    fl_buffer_printf(text, "  Needs: %s", json_array_size(needs) > 0 ? "" : "no fault");
+    for (size_t i = 0; i < json_array_size(needs); i++)
+        fl_buffer_printf(text, "%s%s", i ? ", " : "", fl_json_text(json_array_get(needs, i)));
+    fl_buffer_printf(text, "\n");
+}
+
+static void append_finding(struct fl_buffer *text, const struct fl_manifest *manifest,
+                           const struct fl_tally *tally, const struct fl_results *results,
+                           const struct fl_finding *finding) {
+    static const char *const headings[] = {[FL_FINDING_FAILS] = "Finding",
+                                           [FL_FINDING_UNJUDGED] = "Finding that cannot be judged",
+                                           [FL_FINDING_FIXED] = "Finding that no longer fails"};
+    const struct fl_kept *kept = finding->kept;
+    const json_t *systems = json_object_get(kept->note, "file_systems");
+    fl_buffer_printf(text, "\n%s: %s\n  ", headings[finding->state], finding->of->signature);
+    append_first_run(text, finding->of->runs, kept->run, kept->message, kept->revision);
+    append_cause(text, results, finding);
+    if (json_is_object(systems))
+        fl_buffer_printf(text, "  File systems: %s\n",
+                         fl_json_text(json_object_get(systems, "summary")));
+    if (*finding->evidence)
+        fl_buffer_printf(text, "  Judged again: %s\n", finding->evidence);
+    append_commands(text, manifest, tally, finding->replay);
 }
 
 static void append_names(struct fl_buffer *text, const char *heading, json_t *map,
@@ -116,7 +159,16 @@ static void append_figures(struct fl_buffer *text, const struct fl_tally *tally)
                                              : "");
     if (afl.map_used >= 0)
         fl_buffer_printf(text, "AFL's map: %.2f%% full\n", afl.map_used);
-    fl_buffer_printf(text, "Findings:  %zu\n", tally->findings.count);
+}
+
+static void append_counts(struct fl_buffer *text, const struct fl_results *results) {
+    size_t failing = fl_results_count(results, FL_FINDING_FAILS);
+    fl_buffer_printf(text, "Findings:  %zu", results->findings.count);
+    if (failing < results->findings.count)
+        fl_buffer_printf(text, " (%zu failing, %zu unjudged, %zu fixed)", failing,
+                         fl_results_count(results, FL_FINDING_UNJUDGED),
+                         fl_results_count(results, FL_FINDING_FIXED));
+    fl_buffer_printf(text, "\n");
 }
 
 void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *tally,
@@ -127,13 +179,16 @@ void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *
         fl_buffer_printf(&raw, " %s", *setting);
     fl_buffer_printf(&raw, "\n");
     append_figures(&raw, tally);
-    FL_EACH (finding, &tally->findings) {
-        fl_buffer_printf(&raw, "\nFinding: %s\n  ", finding->key);
-        append_group(&raw, manifest, tally, finding);
-    }
+    struct fl_results results;
+    fl_results_read(tally, &results);
+    append_counts(&raw, &results);
+    FL_EACH (finding, &results.findings)
+        append_finding(&raw, manifest, tally, &results, finding);
+    fl_results_free(&results);
     FL_EACH (doubt, &tally->doubts) {
         fl_buffer_printf(&raw, "\nInconclusive: ");
-        append_group(&raw, manifest, tally, doubt);
+        append_first_run(&raw, doubt->count, doubt->first_run, doubt->message, doubt->revision);
+        append_commands(&raw, manifest, tally, doubt->schedule);
     }
     if (tally->unstable) {
         fl_buffer_printf(&raw,
@@ -148,6 +203,7 @@ void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *
     }
     append_names(&raw, "Assertions never reached", tally->wanted, tally->reached);
     append_names(&raw, "Suppressed signatures that occurred", tally->suppressed, NULL);
+    append_names(&raw, "Exceptions that nodes caught and logged", tally->caught, NULL);
     append_names(&raw, "Calls that the simulation does not model", tally->unmodelled, NULL);
     if (tally->error.message[0]) {
         fl_buffer_printf(&raw, "\nA worker stopped with an error:\n");
@@ -157,20 +213,56 @@ void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *
     fl_buffer_free(&raw);
 }
 
-static json_t *groups_json(const struct fl_tally *tally, const struct fl_groups *groups,
-                           const char *key_name) {
+static json_t *doubts_json(const struct fl_tally *tally) {
     json_t *array = json_array();
-    FL_EACH (group, groups) {
-        json_array_append_new(
-            array, json_pack("{s:s, s:o, s:I, s:I, s:s, s:i}", key_name, group->key, "schedule",
-                             path_json(tally, group->schedule), "first_run",
-                             (json_int_t)group->first_run, "runs", (json_int_t)group->count,
-                             "message", group->message, "revision", (int)group->revision));
-        char *shrunk = fl_shrunk_schedule(tally, group);
-        json_object_set_new(json_array_get(array, json_array_size(array) - 1), "shrunk",
-                            shrunk ? path_json(tally, shrunk) : json_null());
-        free(shrunk);
+    FL_EACH (group, &tally->doubts) {
+        json_array_append_new(array,
+                              json_pack("{s:s, s:o, s:I, s:I, s:s, s:i, s:n}", "reason", group->key,
+                                        "schedule", path_json(tally, group->schedule), "first_run",
+                                        (json_int_t)group->first_run, "runs",
+                                        (json_int_t)group->count, "message", group->message,
+                                        "revision", (int)group->revision, "shrunk"));
     }
+    return array;
+}
+
+static json_t *examples_json(const struct fl_tally *tally, const struct fl_finding *finding) {
+    json_t *array = json_array();
+    FL_EACH (kept, &finding->of->kept) {
+        char *example = fl_example_schedule(kept);
+        if (fl_finding_has_example(finding, kept))
+            json_array_append_new(array, path_json(tally, example));
+        free(example);
+    }
+    return array;
+}
+
+static json_t *finding_json(const struct fl_tally *tally, const struct fl_finding *finding) {
+    const struct fl_kept *kept = finding->kept;
+    const char *stack = fl_note_text(kept, "stack");
+    json_t *object = json_pack(
+        "{s:s, s:o, s:I, s:I, s:s, s:i, s:o?}", "signature", finding->of->signature, "schedule",
+        path_json(tally, finding->schedule), "first_run", (json_int_t)kept->run, "runs",
+        (json_int_t)finding->of->runs, "message", kept->message, "revision", (int)kept->revision,
+        "shrunk", finding->shrunk ? path_json(tally, finding->shrunk) : NULL);
+    json_object_update_new(
+        object,
+        json_pack("{s:s, s:s?, s:o, s:O?, s:s?, s:o, s:i, s:O?}", "state",
+                  fl_finding_state_name(finding->state), "evidence",
+                  *finding->evidence ? finding->evidence : NULL, "replay",
+                  path_json(tally, finding->replay), "needs", json_object_get(kept->note, "needs"),
+                  "stack", *stack ? stack : NULL, "examples", examples_json(tally, finding), "rank",
+                  finding->rank, "file_systems", json_object_get(kept->note, "file_systems")));
+    return object;
+}
+
+static json_t *findings_json(const struct fl_tally *tally) {
+    json_t *array = json_array();
+    struct fl_results results;
+    fl_results_read(tally, &results);
+    FL_EACH (finding, &results.findings)
+        json_array_append_new(array, finding_json(tally, finding));
+    fl_results_free(&results);
     return array;
 }
 
@@ -186,8 +278,7 @@ static json_t *percent_json(double percent) {
     return percent < 0 ? json_null() : json_real(percent);
 }
 
-void fl_summary_json(const struct fl_manifest *manifest, const struct fl_tally *tally,
-                     struct fl_buffer *text) {
+json_t *fl_summary_object(const struct fl_manifest *manifest, const struct fl_tally *tally) {
     struct fl_afl_figures afl = figures_of(tally);
     const struct {
         const char *key;
@@ -210,11 +301,12 @@ void fl_summary_json(const struct fl_manifest *manifest, const struct fl_tally *
         {"corpus", json_integer((json_int_t)afl.corpus)},
         {"stability", percent_json(afl.stability)},
         {"map_used", percent_json(afl.map_used)},
-        {"findings", groups_json(tally, &tally->findings, "signature")},
-        {"inconclusive_reasons", groups_json(tally, &tally->doubts, "reason")},
+        {"findings", findings_json(tally)},
+        {"inconclusive_reasons", doubts_json(tally)},
         {"assertions_reached", names_json(tally->reached, NULL)},
         {"assertions_unreached", names_json(tally->wanted, tally->reached)},
         {"suppressed", names_json(tally->suppressed, NULL)},
+        {"caught", names_json(tally->caught, NULL)},
         {"model_states", json_integer((json_int_t)tally->model_states)},
         {"edges", json_integer((json_int_t)json_object_size(tally->edges))},
         {"unmodelled", names_json(tally->unmodelled, NULL)},
@@ -223,5 +315,10 @@ void fl_summary_json(const struct fl_manifest *manifest, const struct fl_tally *
     json_t *object = json_object();
     for (size_t i = 0; i < FL_COUNT(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
-    fl_json_append(text, object, JSON_REAL_PRECISION(5));
+    return object;
+}
+
+void fl_summary_json(const struct fl_manifest *manifest, const struct fl_tally *tally,
+                     struct fl_buffer *text) {
+    fl_json_append(text, fl_summary_object(manifest, tally), FL_SUMMARY_JSON_FLAGS);
 }

@@ -10,5 +10,8 @@ void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *
                      struct fl_buffer *text);
 void fl_summary_json(const struct fl_manifest *manifest, const struct fl_tally *tally,
                      struct fl_buffer *text);
+/* The same as a new object, to be written with these flags. */
+json_t *fl_summary_object(const struct fl_manifest *manifest, const struct fl_tally *tally);
+#define FL_SUMMARY_JSON_FLAGS JSON_REAL_PRECISION(5)
 
 #endif

@@ -11,6 +11,7 @@
 
 #define FL_LEDGER_NAME "faultline.jsonl"
 #define FL_FINDINGS_FOLDER "findings"
+#define FL_CANDIDATES_FOLDER "candidates"
 
 /* Kinds of inconclusive run beyond this many are counted, but not told apart. */
 enum { FL_TALLY_DOUBTS_MAX = 32 };

@@ -1,8 +1,10 @@
 #include "campaign/campaign.h"
+#include "campaign/recheck.h"
+#include "campaign/results.h"
 #include "campaign/shell.h"
-#include "campaign/shrinking.h"
 #include "campaign/slurm.h"
 #include "campaign/summary.h"
+#include "campaign/triage.h"
 #include "cli/cli.h"
 #include "proto/base/text.h"
 
@@ -15,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { POLL_NS = 20000000, TERMINAL_PROGRESS_S = 1, PLAIN_PROGRESS_S = 10, LAST_SHRINKING_S = 20 };
+enum { POLL_NS = 20000000, TERMINAL_PROGRESS_S = 1, PLAIN_PROGRESS_S = 10, LAST_TRIAGE_S = 20 };
 
 /* Limits count from this start, not from the campaign's. 0 is none. */
 struct limits {
@@ -27,9 +29,10 @@ struct limits {
 struct progress {
     struct timespec start;
     uint64_t runs_before;
-    size_t findings_before;
-    struct fl_names announced; /* Signatures. */
-    uint64_t shown_at;         /* In seconds from the start. */
+    struct fl_names failing; /* The findings that failed before this start, or have since. */
+    bool found;              /* There has been one of the latter. */
+    size_t findings, signatures;
+    uint64_t read_at, shown_at; /* In seconds from the start. */
     bool terminal;
 };
 
@@ -62,23 +65,46 @@ static void clear_progress(const struct progress *progress) {
     fputs(progress->terminal ? "\r\033[K" : "", stdout);
 }
 
-static void show_progress(struct progress *progress, const struct fl_tally *tally) {
-    FL_EACH (finding, &tally->findings) {
-        if (fl_names_find(&progress->announced, finding->key) >= 0)
+/* Without `announces`, it only takes note of them. */
+static void follow_findings(struct progress *progress, const struct fl_tally *tally,
+                            bool announces) {
+    struct fl_results results;
+    fl_results_read(tally, &results);
+    FL_EACH (finding, &results.findings) {
+        if (finding->state != FL_FINDING_FAILS ||
+            fl_names_find(&progress->failing, finding->kept->name) >= 0)
             continue;
-        fl_names_add(&progress->announced, finding->key);
+        fl_names_add(&progress->failing, finding->kept->name);
+        if (!announces)
+            continue;
+        progress->found = true;
         clear_progress(progress);
-        printf("Finding in run %" PRIu64 ": ", finding->first_run);
-        print_line(finding->key);
+        if (*finding->evidence)
+            printf("A finding fails again: ");
+        else
+            printf("%s in run %" PRIu64 ": ",
+                   finding->kept == finding->of->kept.items ? "Finding" : "Another cause",
+                   finding->kept->run);
+        print_line(finding->of->signature);
     }
+    progress->findings = fl_results_count(&results, FL_FINDING_FAILS);
+    progress->signatures = tally->findings.count;
+    fl_results_free(&results);
+}
+
+static void show_progress(struct progress *progress, const struct fl_tally *tally) {
     uint64_t seconds = seconds_since(&progress->start);
+    if (tally->findings.count != progress->signatures || seconds > progress->read_at) {
+        progress->read_at = seconds;
+        follow_findings(progress, tally, true);
+    }
     uint64_t interval = progress->terminal ? TERMINAL_PROGRESS_S : PLAIN_PROGRESS_S;
     if (seconds >= progress->shown_at + interval) {
         progress->shown_at = seconds;
         clear_progress(progress);
         printf("%" PRIu64 " s: runs %" PRIu64 ", states %" PRIu64 ", inconclusive %" PRIu64
                ", findings %zu%s",
-               seconds, tally->runs, tally->states, tally->inconclusive, tally->findings.count,
+               seconds, tally->runs, tally->states, tally->inconclusive, progress->findings,
                progress->terminal ? "" : "\n");
     }
     fflush(stdout);
@@ -88,7 +114,7 @@ static bool limit_reached(const struct limits *limits, const struct progress *pr
                           const struct fl_tally *tally) {
     return (limits->seconds && seconds_since(&progress->start) >= limits->seconds) ||
            (limits->runs && tally->runs >= progress->runs_before + limits->runs) ||
-           (limits->first_finding && tally->findings.count > progress->findings_before);
+           (limits->first_finding && progress->found);
 }
 
 /* Sleeps a moment. A signal stays pending, so that it also ends each later wait. */
@@ -99,41 +125,32 @@ static bool is_interrupted(const sigset_t *stop_signals) {
     return signal > 0;
 }
 
-static void finish_shrinking(const struct fl_campaign *campaign, struct fl_shrinking *shrinking,
-                             const sigset_t *stop_signals) {
+static void finish_triage(struct fl_triage *triage, const sigset_t *stop_signals) {
+    enum { SILENT_POLLS = 10 };
     struct timespec start;
     clock_gettime(CLOCK_MONOTONIC, &start);
-    if (is_interrupted(stop_signals) ||
-        !fl_shrinking_poll(shrinking, &campaign->manifest, campaign->tally))
-        return;
-    printf("Shrinking what was found, for at most %d s. Ctrl-C skips that.\n", LAST_SHRINKING_S);
-    fflush(stdout);
-    while (fl_shrinking_poll(shrinking, &campaign->manifest, campaign->tally) &&
-           seconds_since(&start) < LAST_SHRINKING_S && !is_interrupted(stop_signals))
-        continue;
+    for (int polls = 0; !fl_triage_finish(triage) && seconds_since(&start) < LAST_TRIAGE_S &&
+                        !is_interrupted(stop_signals);
+         polls++) {
+        if (polls == SILENT_POLLS)
+            printf("Working on what was found, for at most %d s. Ctrl-C skips that.\n",
+                   LAST_TRIAGE_S);
+        fflush(stdout);
+    }
 }
 
 /* Returns FL_CAMPAIGN_RUNNING at a limit or a signal. */
 static enum fl_campaign_state watch(struct fl_campaign *campaign, const struct limits *limits,
-                                    struct fl_shrinking *shrinking, const sigset_t *stop_signals,
+                                    struct progress *progress, const sigset_t *stop_signals,
                                     struct fl_error *err) {
-    const struct fl_tally *tally = campaign->tally;
-    struct progress progress = {.runs_before = tally->runs,
-                                .findings_before = tally->findings.count,
-                                .terminal = isatty(STDOUT_FILENO)};
-    clock_gettime(CLOCK_MONOTONIC, &progress.start);
-    FL_EACH (finding, &tally->findings)
-        fl_names_add(&progress.announced, finding->key);
+    clock_gettime(CLOCK_MONOTONIC, &progress->start);
     enum fl_campaign_state state;
     do {
         state = fl_campaign_poll(campaign, err);
-        show_progress(&progress, tally);
-        if (limits->shrinks)
-            fl_shrinking_poll(shrinking, &campaign->manifest, tally);
-    } while (state == FL_CAMPAIGN_RUNNING && !limit_reached(limits, &progress, tally) &&
+        show_progress(progress, campaign->tally);
+    } while (state == FL_CAMPAIGN_RUNNING && !limit_reached(limits, progress, campaign->tally) &&
              !is_interrupted(stop_signals));
-    clear_progress(&progress);
-    fl_names_free(&progress.announced);
+    clear_progress(progress);
     return state;
 }
 
@@ -153,32 +170,70 @@ static sigset_t block_stop_signals(void) {
     return signals;
 }
 
-static int fuzz(struct fl_campaign *campaign, const struct limits *limits, struct fl_error *err) {
+static int recheck(const struct fl_campaign *campaign, struct progress *progress,
+                   struct fl_error *err) {
+    puts("Judging the findings again, on the programs as they are now.");
+    fflush(stdout);
+    if (fl_recheck(&campaign->manifest, campaign->tally, err) != 0)
+        return -1;
+    follow_findings(progress, campaign->tally, true);
+    return 0;
+}
+
+static int conclude(const struct fl_campaign *campaign) {
+    struct fl_results results;
+    fl_results_read(campaign->tally, &results);
+    size_t failing = fl_results_count(&results, FL_FINDING_FAILS);
+    size_t unjudged = fl_results_count(&results, FL_FINDING_UNJUDGED);
+    fl_results_free(&results);
+    if (failing > 0)
+        return FL_EXIT_FINDING;
+    char *doubt = fl_campaign_doubt(campaign);
+    if (!doubt && unjudged > 0)
+        doubt = fl_strdup("A finding did not come again, but nothing shows that it is fixed.");
+    if (!doubt)
+        return FL_EXIT_PASS;
+    printf("\nThe campaign is inconclusive. ");
+    print_line(doubt);
+    free(doubt);
+    return FL_EXIT_INCONCLUSIVE;
+}
+
+static int search(struct fl_campaign *campaign, const struct limits *limits,
+                  struct progress *progress, struct fl_error *err) {
     print_commands(campaign);
     fflush(stdout);
     sigset_t stop_signals = block_stop_signals();
     if (fl_campaign_start(campaign, err) != 0)
         return -1;
-    struct fl_shrinking shrinking = {0};
-    enum fl_campaign_state state = watch(campaign, limits, &shrinking, &stop_signals, err);
+    struct fl_triage triage = {0};
+    fl_triage_start(&triage, campaign, limits->shrinks);
+    enum fl_campaign_state state = watch(campaign, limits, progress, &stop_signals, err);
     fl_campaign_stop(campaign);
-    const struct fl_tally *tally = campaign->tally;
     bool failed = state == FL_CAMPAIGN_FAILED || fl_tally_refresh(campaign->tally, err) != 0;
-    if (limits->shrinks && !failed)
-        finish_shrinking(campaign, &shrinking, &stop_signals);
-    fl_shrinking_stop(&shrinking);
-    if (failed) {
-        if (tally->findings.count > 0)
-            print_summary(campaign);
-        return -1;
-    }
-    print_summary(campaign);
+    bool has_findings = campaign->tally->findings.count > 0;
+    if (has_findings && !failed)
+        finish_triage(&triage, &stop_signals);
+    fl_triage_stop(&triage);
+    if (has_findings || !failed)
+        print_summary(campaign);
     if (state == FL_CAMPAIGN_SEEDS_FAIL)
         puts("\nEvery seed gives a finding, so AFL has nothing to mutate. To go further, fix the "
              "bug\nor suppress its signature in target.yaml.");
-    if (tally->findings.count > 0)
-        return FL_EXIT_FINDING;
-    return tally->passed > 0 ? FL_EXIT_PASS : FL_EXIT_INCONCLUSIVE;
+    return failed ? -1 : conclude(campaign);
+}
+
+/* Of the tasks that share a folder, only the first `rechecks`. */
+static int fuzz(struct fl_campaign *campaign, const struct limits *limits, bool rechecks,
+                struct fl_error *err) {
+    struct progress progress = {.runs_before = campaign->tally->runs,
+                                .terminal = isatty(STDOUT_FILENO)};
+    follow_findings(&progress, campaign->tally, false);
+    int status = rechecks && progress.signatures > 0 ? recheck(campaign, &progress, err) : 0;
+    if (status == 0)
+        status = search(campaign, limits, &progress, err);
+    fl_names_free(&progress.failing);
+    return status;
 }
 
 /* The same campaign, with absolute paths and the seed fixed. */
@@ -277,7 +332,7 @@ static int run(const struct fl_arguments *arguments, struct fl_error *err) {
                                               .seconds = limits.seconds},
                         err);
     else if (status == 0)
-        status = fuzz(&campaign, &limits, err);
+        status = fuzz(&campaign, &limits, options.first_worker == 0, err);
     fl_campaign_close(&campaign);
     return status;
 }
@@ -286,7 +341,9 @@ const struct fl_command fl_command_fuzz = {
     .name = "fuzz",
     .summary = "Search for schedules that break a target, with stock afl-fuzz",
     .details = "Resumes the campaign if DIR holds one. Without a limit it runs until Ctrl-C.\n"
-               "The exit status is 1 if the campaign has a finding, and 3 if no run passed.\n",
+               "A resumed campaign first judges its findings again. The exit status is 1 if a\n"
+               "finding still fails, and 3 if one cannot be judged or most runs had no verdict.\n",
+    .simulates = true,
     .syntax =
         {.operands = {"TARGET"},
          .options =
@@ -308,8 +365,9 @@ const struct fl_command fl_command_fuzz = {
                  {.name = "guide",
                   .value = "G",
                   .help = "How to search, and what counts as new [" FL_GUIDES_DEFAULT "]"},
-                 {.name = "stop-on-finding", .help = "Stop at the first new signature"},
-                 {.name = "no-shrink", .help = "Do not shrink each new finding"},
+                 {.name = "stop-on-finding", .help = "Stop at the first new finding"},
+                 {.name = "no-shrink",
+                  .help = "Do not shrink findings, or look for other causes of their signatures"},
                  {.name = "slurm",
                   .value = "N",
                   .help = "Submit a Slurm job array of N tasks, each with -j workers, and return"},

@@ -2,6 +2,7 @@
 
 #include "campaign/shell.h"
 #include "proto/text_form.h"
+#include "triage/file_systems.h"
 #include "triage/shrink_job.h"
 
 #include <inttypes.h>
@@ -30,6 +31,20 @@ static void show_progress(void *context, const struct fl_shrink_job *job, const 
     fputs(display->on_terminal ? "" : "\n", stderr);
 }
 
+/* The schedule is shrunk and saved, whatever comes of this. */
+static void append_file_systems(const struct fl_shrink_job *job, const struct fl_schedule *schedule,
+                                struct fl_buffer *text) {
+    struct fl_file_systems systems;
+    struct fl_error err = {0};
+    if (!fl_file_systems_matter(schedule))
+        return;
+    fl_buffer_printf(text, "\n");
+    if (fl_file_systems_try(job->runner, schedule, schedule->signature, &systems, &err) == 0)
+        fl_file_systems_text(&systems, text);
+    else
+        fl_buffer_printf(text, "Cannot tell on which file systems it holds: %s\n", err.message);
+}
+
 static void print_outcome(const struct fl_shrink_job *job, const struct fl_shrinker *before,
                           const char *target) {
     struct fl_schedule schedule = {0};
@@ -37,6 +52,7 @@ static void print_outcome(const struct fl_shrink_job *job, const struct fl_shrin
     fl_shrink_job_result(job, &schedule);
     fl_names_free(&schedule.origin);
     fl_schedule_print(&schedule, &text);
+    append_file_systems(job, &schedule, &text);
     fl_buffer_printf(&text, "\nTo replay it: faultline run ");
     fl_shell_quote(&text, target);
     fl_buffer_printf(&text, " ");
@@ -86,8 +102,6 @@ static int shrink(const struct fl_arguments *arguments, struct fl_error *err) {
                                 .progress = show_progress,
                                 .context = &display};
     const struct fl_runner_options options = {.target = arguments->operands[0],
-                                              .settings = arguments->settings.items,
-                                              .setting_count = arguments->settings.count,
                                               .replays = true,
                                               .guide = "random",
                                               .schedule_path = arguments->operands[1]};

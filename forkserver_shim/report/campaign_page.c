@@ -2,7 +2,6 @@
 
 #include "campaign/json.h"
 #include "campaign/shell.h"
-#include "campaign/shrinking.h"
 #include "campaign/summary.h"
 #include "proto/schedule.h"
 #include "report/page.h"
@@ -12,12 +11,9 @@
 
 #include <stdlib.h>
 
-/* `steps` is the text of the group's best schedule, and `operands` those that replay it. */
-static json_t *kept_json(const struct fl_manifest *manifest, const struct fl_tally *tally,
-                         const struct fl_group *group) {
-    char *shrunk = fl_shrunk_schedule(tally, group), *steps;
-    char *path = fl_format("%s/%s", tally->folder, shrunk ? shrunk : group->schedule);
-    free(shrunk);
+/* `steps` is the text of the schedule, and `operands` those that replay it. */
+static json_t *kept_json(const struct fl_manifest *manifest, const char *path) {
+    char *steps;
     struct fl_schedule schedule = {0};
     struct fl_error err = {0};
     if (fl_schedule_load(path, &schedule, &err) == 0)
@@ -33,32 +29,36 @@ static json_t *kept_json(const struct fl_manifest *manifest, const struct fl_tal
     fl_buffer_free(&operands);
     fl_schedule_free(&schedule);
     free(steps);
-    free(path);
     return kept;
 }
 
-static json_t *groups_json(const struct fl_manifest *manifest, const struct fl_tally *tally,
-                           const struct fl_groups *groups) {
+/* For each item of one of the status's lists, the schedule under `key`. */
+static json_t *schedules_json(const struct fl_manifest *manifest, const json_t *status,
+                              const char *list, const char *key) {
     json_t *array = json_array();
-    FL_EACH (group, groups)
-        json_array_append_new(array, kept_json(manifest, tally, group));
+    const json_t *items = json_object_get(status, list);
+    for (size_t i = 0; i < json_array_size(items); i++)
+        json_array_append_new(
+            array,
+            kept_json(manifest, fl_json_text(json_object_get(json_array_get(items, i), key))));
     return array;
 }
 
 /* The first block is what `status --json` prints, and the second has the rest. */
 static void append_page(const struct fl_manifest *manifest, const struct fl_tally *tally,
                         struct fl_buffer *page) {
+    json_t *status = fl_summary_object(manifest, tally), *rest = fl_progress_json(tally->folder);
+    json_object_update_new(
+        rest, json_pack("{so si so so}", "name", fl_json_string(manifest->name), "revision",
+                        FL_SIM_REVISION, "findings",
+                        schedules_json(manifest, status, "findings", "replay"), "doubts",
+                        schedules_json(manifest, status, "inconclusive_reasons", "schedule")));
     struct fl_buffer json = {0};
     fl_page_start(FL_PAGE_CAMPAIGN, page);
-    fl_summary_json(manifest, tally, &json);
+    fl_json_append(&json, status, FL_SUMMARY_JSON_FLAGS);
     fl_page_data("status", &json, page);
     fl_buffer_free(&json);
 
-    json_t *rest = fl_progress_json(tally->folder);
-    json_object_update_new(rest, json_pack("{so si so so}", "name", fl_json_string(manifest->name),
-                                           "revision", FL_SIM_REVISION, "findings",
-                                           groups_json(manifest, tally, &tally->findings), "doubts",
-                                           groups_json(manifest, tally, &tally->doubts)));
     fl_json_append(&json, rest, 0);
     fl_page_data("campaign", &json, page);
     fl_buffer_free(&json);

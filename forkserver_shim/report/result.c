@@ -141,7 +141,7 @@ static void set_lists(const struct fl_run_result *result, json_t *object) {
     json_object_set_new(object, "evidence", evidence);
     json_object_set_new(object, "changes",
                         text_array(result->changes.items, result->changes.count));
-    if (result->verdict.outcome == FL_OUTCOME_FINDING)
+    if (result->verdict.outcome == FL_OUTCOME_FINDING || result->origin.count > 0)
         json_object_set_new(object, "origin",
                             text_array(result->origin.items, result->origin.count));
     json_object_set_new(object, "cores", text_array(result->cores.items, result->cores.count));

@@ -32,13 +32,6 @@ unsigned fl_classes_of_kind(enum fl_kind kind) {
     }
 }
 
-unsigned fl_classes_of_schedule(const struct fl_schedule *schedule) {
-    unsigned classes = 0;
-    FL_EACH (step, &schedule->steps)
-        classes |= fl_classes_of_kind(step->kind);
-    return classes;
-}
-
 void fl_classes_names(unsigned classes, struct fl_names *names) {
     for (size_t bit = 0; bit < FL_COUNT(names_by_bit); bit++) {
         if (classes & 1u << bit)

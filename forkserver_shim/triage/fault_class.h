@@ -2,7 +2,7 @@
 #ifndef FL_TRIAGE_FAULT_CLASS_H
 #define FL_TRIAGE_FAULT_CLASS_H
 
-#include "proto/schedule.h"
+#include "proto/step.h"
 
 /* Bits of a set. */
 enum fl_fault_class {
@@ -19,7 +19,6 @@ enum fl_fault_class {
 
 /* Empty for what is no fault. A power loss is also a restart. */
 unsigned fl_classes_of_kind(enum fl_kind kind);
-unsigned fl_classes_of_schedule(const struct fl_schedule *schedule);
 
 /* Appends the name of each. */
 void fl_classes_names(unsigned classes, struct fl_names *names);

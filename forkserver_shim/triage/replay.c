@@ -1,6 +1,7 @@
 #include "triage/replay.h"
 
 #include "history/json.h"
+#include "oracle/evidence.h"
 #include "report/result.h"
 #include "run/child.h"
 #include "sim/sim.h"
@@ -38,6 +39,16 @@ static int64_t number_of(const json_t *facts, const char *key) {
     return json_integer_value(json_object_get(facts, key));
 }
 
+static bool misses_steps(const json_t *facts) {
+    size_t i;
+    const json_t *evidence;
+    json_array_foreach (json_object_get(facts, "evidence"), i, evidence) {
+        if (strcmp(text_of(evidence, "claim"), FL_CLAIM_STEPS) == 0)
+            return json_is_false(json_object_get(evidence, "tested"));
+    }
+    return false;
+}
+
 static int take_facts(json_t *facts, struct fl_replay *replay, struct fl_error *err) {
     const char *verdict = text_of(facts, "verdict");
     if (!*verdict) {
@@ -62,6 +73,8 @@ static int take_facts(json_t *facts, struct fl_replay *replay, struct fl_error *
         .operations = number_of(facts, "ops_ok") + number_of(facts, "ops_failed") +
                       number_of(facts, "ops_unknown"),
         .unfired = number_of(facts, "triggers_unfired"),
+        .excused_exits = number_of(facts, "excused_exits"),
+        .missed_steps = misses_steps(facts),
     };
     return 0;
 }
@@ -84,6 +97,11 @@ int fl_replay_draft(struct fl_runner *runner, const struct fl_draft *draft,
     int status = fl_replay_run(runner, &schedule, replay, err);
     fl_schedule_free(&schedule);
     return status;
+}
+
+bool fl_replays_fail_alike(const struct fl_replay *first, const struct fl_replay *second) {
+    return strcmp(first->signature, second->signature) == 0 &&
+           strcmp(first->stack, second->stack) == 0;
 }
 
 void fl_replay_stamp(const struct fl_replay *replay, struct fl_schedule *schedule) {

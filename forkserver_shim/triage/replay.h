@@ -14,7 +14,8 @@ struct fl_replay {
     const char *message;
     const char *stack;  /* "" unless the finding is the end of a process that had one. */
     int64_t culprit_ms; /* -1 without a culprit. */
-    int64_t virtual_ms, wall_ms, operations, unfired;
+    int64_t virtual_ms, wall_ms, operations, unfired, excused_exits;
+    bool missed_steps; /* It passed, but some of its steps had no effect. */
 };
 
 /* The runner must make no run in this process. Fails if there is no verdict; or else free `replay`.
@@ -23,6 +24,8 @@ int fl_replay_run(struct fl_runner *runner, const struct fl_schedule *schedule,
                   struct fl_replay *replay, struct fl_error *err);
 int fl_replay_draft(struct fl_runner *runner, const struct fl_draft *draft,
                     struct fl_replay *replay, struct fl_error *err);
+/* Whether they have one signature and one stack. */
+bool fl_replays_fail_alike(const struct fl_replay *first, const struct fl_replay *second);
 /* Gives the schedule of a run that failed what a kept one has: the signature, the revision and the
  * origin of that run. */
 void fl_replay_stamp(const struct fl_replay *replay, struct fl_schedule *schedule);

@@ -64,8 +64,7 @@ static bool fails(void *context, const struct fl_draft *draft, struct fl_shrink_
     if (fl_replay_draft(job->runner, draft, &job->tried, &unfit) != 0)
         return false;
     *cost = cost_of(&job->tried);
-    return strcmp(job->tried.signature, job->best.signature) == 0 &&
-           strcmp(job->tried.stack, job->best.stack) == 0;
+    return fl_replays_fail_alike(&job->tried, &job->best);
 }
 
 void fl_shrink_job_result(const struct fl_shrink_job *job, struct fl_schedule *schedule) {

@@ -2,7 +2,8 @@
 
 /**
  * @typedef {{signature?: string, reason?: string, message: string, runs: number, first_run: number,
- *            revision: number, shrunk: ?string}} Group
+ *            revision: number, shrunk: ?string, state?: string, evidence?: ?string,
+ *            needs?: ?string[], stack?: ?string, file_systems?: ?{summary: string}}} Group
  * @typedef {object} Status What `faultline status --json` prints.
  * @property {string[]} settings
  * @property {number} runs
@@ -18,6 +19,7 @@
  * @property {string[]} assertions_reached
  * @property {string[]} assertions_unreached
  * @property {string[]} suppressed
+ * @property {string[]} caught
  * @property {string[]} unmodelled
  * @property {?string} error
  */
@@ -39,10 +41,13 @@
  * @param {Campaign} campaign
  */
 function summaryPart(status, campaign) {
-  const found = status.findings.length;
-  const verdict = found ? 'finding' : status.passed > status.inconclusive ? 'pass' : 'inconclusive';
+  const inState = (/** @type {string} */ wanted) => status.findings.filter(({state}) => state === wanted).length;
+  const [found, unjudged, fixed] = ['failing', 'unjudged', 'fixed'].map(inState);
+  const judged = !unjudged && status.passed > 0 && 2 * (status.inconclusive + status.rejected) <= status.runs;
+  const verdict = found ? 'finding' : judged ? 'pass' : 'inconclusive';
   const title = `${campaign.name}: ${found ? counted(found, 'distinct finding') : 'no finding'} in ` +
-      counted(status.runs, 'run');
+      counted(status.runs, 'run') + (fixed ? `, ${figure(fixed)} fixed` : '') +
+      (unjudged ? `, ${figure(unjudged)} unjudged` : '');
   document.title = title;
   /** @type {[number, string][]} */
   const figures = [[status.passed, 'passed'], [status.failed, 'with a finding'],
@@ -63,6 +68,19 @@ function summaryPart(status, campaign) {
 }
 
 /**
+ * What triage has learnt about a finding.
+ * @param {Group} group
+ */
+function causeParts({state, evidence, needs, stack, file_systems: systems}) {
+  const lead = state === 'fixed' ? 'It no longer fails.' : state === 'unjudged' ? 'It cannot be judged.' : '';
+  return [
+    evidence ? element(state === 'unjudged' ? 'p.warning' : 'p', `Judged again: ${lead} ${evidence}`) : '',
+    needs ? element('p', `Needs: ${needs.join(', ') || 'no fault'}${stack ? `. It ends in ${stack}` : ''}.`) : '',
+    systems ? element('p', `File systems: ${systems.summary}`) : '',
+  ];
+}
+
+/**
  * @param {HTMLElement} heading
  * @param {Group} group
  * @param {Kept} kept
@@ -74,6 +92,7 @@ function card(heading, group, kept, revision) {
       element('p.quiet', element('code', group.signature ? `${group.signature} ` : ''),
           `in ${counted(group.runs, 'run')}, first in run ${figure(group.first_run)}, which said:`),
       quotation(group.message),
+      ...causeParts(group),
       group.revision === revision ? '' : element('p.warning', aged),
       Object.assign(element('details', element('summary', 'A schedule for it, and how to look closer'),
           ...scheduleParts(kept.steps),
@@ -87,13 +106,15 @@ function card(heading, group, kept, revision) {
  */
 function groupsPart(status, campaign) {
   const findings = status.findings.map((group, i) => card(
-      element('h3', element('span.badge', String(i + 1)), headline(group.signature || '')),
+      element('h3', element('span.badge', String(i + 1)), headline(group.signature || ''),
+          group.state === 'failing' ? '' : ` (${group.state})`),
       group, campaign.findings[i], campaign.revision));
   const doubts = status.inconclusive_reasons.map((group, i) =>
     card(element('h3', group.reason || ''), group, campaign.doubts[i], campaign.revision));
   return [
     element('h2', 'Findings'),
-    element('p.quiet', findings.length ? 'Runs that failed in the same way share a signature.' : 'None.'),
+    element('p.quiet', findings.length ? 'Runs that failed in the same way share a signature, ' +
+        'which is listed once for each cause that was told apart.' : 'None.'),
     ...findings,
     ...(doubts.length ? [element('h2', 'Runs that could not be judged'), ...doubts] : []),
   ];
@@ -198,6 +219,7 @@ function openCampaign() {
   addStates(status, campaign);
   byId('account').append(...assertionsPart(status), ...faultsPart(campaign),
       ...titledList('Findings that the target suppresses', status.suppressed),
+      ...titledList('Exceptions that nodes caught and logged', status.caught),
       ...titledList('System calls that are not simulated, and failed', status.unmodelled));
 }
 

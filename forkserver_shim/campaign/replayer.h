@@ -1,0 +1,28 @@
+/* replayer.h: runs the schedules that a campaign has kept, with its target and settings. */
+#ifndef FL_CAMPAIGN_REPLAYER_H
+#define FL_CAMPAIGN_REPLAYER_H
+
+#include "campaign/manifest.h"
+#include "triage/replay.h"
+
+/* Paths are within the campaign's folder. */
+struct fl_replayer {
+    const char *folder;
+    const struct fl_manifest *manifest;
+    struct fl_runner *runner; /* For fl_replay_run, so this process makes no run itself. */
+};
+
+/* `folder` and `manifest` must outlive it. Close it only after a success. */
+int fl_replayer_open(struct fl_replayer *replayer, const char *folder,
+                     const struct fl_manifest *manifest, struct fl_error *err);
+void fl_replayer_close(struct fl_replayer *replayer);
+
+/* Fills the empty `schedule`, and gives it the campaign's settings. */
+int fl_replayer_load(const struct fl_replayer *replayer, const char *path,
+                     struct fl_schedule *schedule, struct fl_error *err);
+/* Keeps a draft that gave `failure`: as text if the path ends with ".txt", or else in wire form. */
+int fl_replayer_save(const struct fl_replayer *replayer, const char *path,
+                     const struct fl_draft *draft, const struct fl_replay *failure,
+                     struct fl_error *err);
+
+#endif

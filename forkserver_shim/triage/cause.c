@@ -1,0 +1,168 @@
+#include "triage/cause.h"
+
+#include "triage/fault_class.h"
+#include "triage/neighbour.h"
+
+#include <string.h>
+
+enum { STAND_IN_NEIGHBOURS = 3, ROBUST_NEIGHBOURS = 8, ROBUST_FAILURES = 5 };
+#define NO_STAND_IN ((enum fl_kind)0)
+
+/* A draft that gives the failure, and how. */
+struct witness {
+    struct fl_runner *runner;
+    const struct fl_replay *failure;
+    struct fl_draft draft;
+    bool node_exited; /* In a way that the target excuses. */
+};
+
+static struct witness witness_of(struct fl_runner *runner, const struct fl_draft *draft,
+                                 const struct fl_replay *failure) {
+    return (struct witness){runner, failure, fl_draft_copy(draft), failure->excused_exits > 0};
+}
+
+/* To a node that exits at a disk error, that error is a restart. */
+static unsigned classes_of_step(const struct witness *witness, const struct fl_step *step) {
+    unsigned classes = fl_classes_of_kind(step->kind);
+    return classes == FL_CLASS_DISK_ERROR && witness->node_exited ? FL_CLASS_RESTART : classes;
+}
+
+static unsigned classes_of(const struct witness *witness) {
+    unsigned classes = 0;
+    FL_EACH (step, &witness->draft.steps)
+        classes |= classes_of_step(witness, step);
+    return classes;
+}
+
+/* Takes over the draft, which becomes the witness's if it gives the failure. */
+static bool adopt(struct witness *witness, struct fl_draft draft) {
+    struct fl_replay replay = {0};
+    struct fl_error unfit = {0};
+    bool fails = fl_replay_draft(witness->runner, &draft, &replay, &unfit) == 0 &&
+                 fl_replays_fail_alike(&replay, witness->failure);
+    fl_draft_free(fails ? &witness->draft : &draft);
+    if (fails) {
+        witness->draft = draft;
+        witness->node_exited = replay.excused_exits > 0;
+    }
+    fl_replay_free(&replay);
+    return fails;
+}
+
+/* The witness's draft with `stand_in` for each fault of the classes, or without those. What undid
+ * one of them, be it a step or another operation than the first, also undoes its stand-in. */
+static struct fl_draft replaced(const struct witness *witness, unsigned classes,
+                                enum fl_kind stand_in) {
+    struct fl_draft draft = fl_draft_copy(&witness->draft);
+    uint64_t undoing = 0;
+    const char *operation = NULL;
+    draft.steps.count = 0;
+    FL_EACH (step, &witness->draft.steps) {
+        bool goes = classes_of_step(witness, step) & classes;
+        if (goes && step->kind == FL_STEP_ADMIN && !operation)
+            operation = step->name;
+        bool undoes = (undoing & FL_KIND_BIT(step->kind)) ||
+                      (goes && step->kind == FL_STEP_ADMIN && strcmp(step->name, operation) != 0);
+        if (!goes)
+            FL_PUSH(&draft.steps, *step);
+        if (goes && fl_kind_info(step->kind)->undo)
+            undoing |= FL_KIND_BIT(fl_kind_info(step->kind)->undo) | FL_KIND_BIT(FL_STEP_RESTART);
+        if (stand_in != NO_STAND_IN && (undoes || (goes && step->victim)))
+            FL_PUSH(&draft.steps,
+                    (struct fl_step){.kind = undoes ? fl_kind_info(stand_in)->undo : stand_in,
+                                     .time_us = step->time_us,
+                                     .victim = step->victim,
+                                     .trigger = step->trigger});
+    }
+    return draft;
+}
+
+/* Any change shifts the timing, so a few neighbours get a chance too. */
+static bool try_stand_in(struct witness *witness, unsigned class, enum fl_kind stand_in) {
+    struct fl_draft draft = replaced(witness, class, stand_in);
+    bool fails = adopt(witness, fl_draft_copy(&draft));
+    for (uint64_t number = 0; !fails && number < STAND_IN_NEIGHBOURS; number++)
+        fails = adopt(witness, fl_neighbour(&draft, number));
+    fl_draft_free(&draft);
+    return fails;
+}
+
+static void try_stand_ins(struct witness *witness, unsigned class) {
+    static const enum fl_kind plainest_first[] = {NO_STAND_IN, FL_STEP_PAUSE, FL_STEP_ISOLATE,
+                                                  FL_STEP_KILL};
+    for (size_t i = 0; i < FL_COUNT(plainest_first) && (classes_of(witness) & class); i++) {
+        if (!(fl_classes_of_kind(plainest_first[i]) & class))
+            try_stand_in(witness, class, plainest_first[i]);
+    }
+}
+
+static bool is_robust(const struct witness *witness) {
+    unsigned failures = 0;
+    for (uint64_t number = 0; number < ROBUST_NEIGHBOURS && failures < ROBUST_FAILURES; number++) {
+        struct witness scratch = {.runner = witness->runner, .failure = witness->failure};
+        failures += adopt(&scratch, fl_neighbour(&witness->draft, number));
+        fl_draft_free(&scratch.draft);
+    }
+    return failures == ROBUST_FAILURES;
+}
+
+struct fl_cause fl_cause_of(struct fl_runner *runner, const struct fl_draft *shrunk,
+                            const struct fl_replay *failure) {
+    struct witness witness = witness_of(runner, shrunk, failure);
+    struct fl_cause cause = {.stack = failure->stack, .classes = classes_of(&witness)};
+    for (unsigned class = FL_CLASSES_END / 2; class > FL_CLASS_DELAY; class /= 2)
+        try_stand_ins(&witness, class);
+    cause.needs = classes_of(&witness);
+    cause.robust = is_robust(&witness);
+    fl_draft_free(&witness.draft);
+    return cause;
+}
+
+static bool may_be_a_detour(const struct fl_cause *cause, const struct fl_cause *plainer) {
+    return !cause->robust && (plainer->needs & ~cause->needs) == 0;
+}
+
+/* Delays help nearly any bug along, so they tell causes apart only where nothing else is needed. */
+bool fl_causes_same(const struct fl_cause *first, const struct fl_cause *second) {
+    return strcmp(first->stack, second->stack) == 0 &&
+           (((first->needs ^ second->needs) & ~FL_CLASS_DELAY) == 0 ||
+            may_be_a_detour(first, second) || may_be_a_detour(second, first));
+}
+
+/* True if the witness lacks one of the classes, or still fails once it does. */
+static bool can_lack_one(struct witness *witness, unsigned classes) {
+    if (classes != FL_CLASS_DELAY)
+        classes &= ~FL_CLASS_DELAY;
+    bool lacks = (classes & ~classes_of(witness)) != 0;
+    for (unsigned class = FL_CLASSES_END / 2; !lacks && class > 0; class /= 2) {
+        enum fl_kind stand_in = class == FL_CLASS_POWER_LOSS ? FL_STEP_KILL : NO_STAND_IN;
+        lacks = (classes & class) && adopt(witness, replaced(witness, class, stand_in));
+    }
+    return lacks;
+}
+
+static bool is_enough(struct witness *witness, unsigned classes) {
+    unsigned others = classes_of(witness) & ~(classes | FL_CLASS_DELAY);
+    return others == 0 || adopt(witness, replaced(witness, others, NO_STAND_IN));
+}
+
+enum fl_screening fl_cause_screen(struct fl_runner *runner, struct fl_draft *draft,
+                                  const struct fl_replay *failure, const struct fl_cause *known,
+                                  size_t known_count) {
+    struct witness witness = witness_of(runner, draft, failure);
+    enum fl_screening screening = FL_SCREENING_DIFFERENT;
+    for (size_t i = 0; i < known_count && screening == FL_SCREENING_DIFFERENT; i++) {
+        if (strcmp(known[i].stack, failure->stack) != 0)
+            continue;
+        const unsigned sets[] = {known[i].needs, known[i].classes};
+        for (size_t set = 0; set < FL_COUNT(sets) && screening == FL_SCREENING_DIFFERENT; set++) {
+            if (!can_lack_one(&witness, sets[set]))
+                screening = is_enough(&witness, sets[set]) ? FL_SCREENING_EXPLAINED
+                                                           : FL_SCREENING_UNEXPLAINED;
+        }
+    }
+    fl_draft_free(screening == FL_SCREENING_DIFFERENT ? draft : &witness.draft);
+    if (screening == FL_SCREENING_DIFFERENT)
+        *draft = witness.draft;
+    return screening;
+}

@@ -1,0 +1,37 @@
+/* cause.h: tells apart the bugs that share a signature, by what their shrunk schedules need.
+ *
+ * Faults stand in for each other: to the other nodes a kill, a removal and a cut link look alike.
+ * So a class of fault counts as needed only if no plainer fault does in its place. */
+#ifndef FL_TRIAGE_CAUSE_H
+#define FL_TRIAGE_CAUSE_H
+
+#include "triage/replay.h"
+
+struct fl_cause {
+    const char *stack; /* As fl_replay has it. */
+    unsigned classes;  /* Of the schedule's faults (fault_class.h). */
+    unsigned needs;
+    /* Most of its neighbours fail too. If not, some of `needs` may only have set its timing. */
+    bool robust;
+};
+
+/* `failure` is the run of the shrunk draft, and must outlive the result. It takes some dozens of
+ * runs, as by fl_replay_run. */
+struct fl_cause fl_cause_of(struct fl_runner *runner, const struct fl_draft *shrunk,
+                            const struct fl_replay *failure);
+
+bool fl_causes_same(const struct fl_cause *first, const struct fl_cause *second);
+
+enum fl_screening {
+    FL_SCREENING_EXPLAINED, /* The classes of a known cause are enough for it. */
+    FL_SCREENING_UNEXPLAINED,
+    FL_SCREENING_DIFFERENT, /* It has another stack, or fails without something of each cause. */
+};
+
+/* Tells in a few runs whether a long schedule is worth shrinking. `failure` is its run. If it is
+ * DIFFERENT, `draft` loses the faults that it was seen to fail without. */
+enum fl_screening fl_cause_screen(struct fl_runner *runner, struct fl_draft *draft,
+                                  const struct fl_replay *failure, const struct fl_cause *known,
+                                  size_t known_count);
+
+#endif
