@@ -19,6 +19,7 @@ enum {
     MUTANTS_PER_PICK = 6,
     STACK_MAX = 4,
     ATTEMPTS = 8,
+    CHOOSY_ATTEMPTS = 1,
 };
 
 struct fl_mutator {
@@ -246,10 +247,20 @@ static bool write_output(struct fl_mutator *mutator, struct fl_schedule *schedul
     }
 }
 
+/* The time of the first fault, up to a twentieth of the workload. One that comes sooner often keeps
+ * every request from succeeding, and the run then tests nothing. */
+static uint32_t lead_in(const struct fl_schedule *schedule) {
+    uint32_t lead_us = schedule->profile.duration_us / 20;
+    FL_EACH (step, &schedule->steps)
+        if (fl_kind_is_fault(step->kind) && !fl_profile_delivers(&schedule->profile))
+            lead_us = FL_MIN(lead_us, step->time_us);
+    return lead_us;
+}
+
 /* Fails if the mutant is its parent again, or passes a limit, or if names in the profile make
- * no valid step. */
+ * no valid step; and if `choosy`, also if a mutation has shortened its lead-in. */
 static bool try_mutant(struct fl_mutator *mutator, struct input parent, struct input partner,
-                       size_t max_size) {
+                       size_t max_size, bool choosy) {
     struct fl_schedule schedule = {0};
     struct fl_schedule other = {0};
     read_input(mutator, partner, &other);
@@ -257,13 +268,16 @@ static bool try_mutant(struct fl_mutator *mutator, struct input parent, struct i
     adopt_known_profile(mutator, &schedule);
     if (!same_names(&schedule.settings, &other.settings))
         fl_schedule_free(&other);
+    uint32_t lead_us = lead_in(&schedule);
     struct fl_cues cues = {0};
     if (mutator->board)
         fl_cues_load(mutator->folder, fl_input_hash(parent.bytes, parent.size), &cues);
     mutate(mutator, &schedule, &other, mutator->board ? &cues : NULL,
            fl_bonus_find(mutator->board, parent.bytes, parent.size));
     free(cues.items);
-    bool written = write_output(mutator, &schedule, max_size);
+    bool mutated = mutator->mutations & ((UINT64_C(1) << fl_mutation_count) - 1);
+    bool hasty = choosy && mutated && lead_in(&schedule) < lead_us;
+    bool written = !hasty && write_output(mutator, &schedule, max_size);
     fl_schedule_free(&schedule);
     fl_schedule_free(&other);
     return written && (mutator->output.size != parent.size ||
@@ -285,7 +299,7 @@ static size_t hand_over(struct fl_mutator *mutator, uint8_t **out) {
 static void make_mutant(struct fl_mutator *mutator, struct input parent, struct input partner,
                         size_t max_size) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (try_mutant(mutator, parent, partner, max_size))
+        if (try_mutant(mutator, parent, partner, max_size, attempt < CHOOSY_ATTEMPTS))
             return;
     }
     struct fl_schedule fresh = {0};

@@ -227,9 +227,9 @@ static bool is_done(const struct fl_scout *scout) {
 
 /* Faults that come before the first success can keep the whole run from testing anything. */
 static bool is_too_early(const struct fl_scout *scout) {
-    return scout->served_us == 0 &&
-           fl_timeline_target(scout->timeline)->workload.client.nodes != 0 &&
-           now_us(scout) < scout->profile.duration_us / 4;
+    const struct fl_workload_section *workload = &fl_timeline_target(scout->timeline)->workload;
+    return scout->served_us == 0 && workload->client.nodes != 0 &&
+           workload->ready_nodes != FL_READY_NONE && now_us(scout) < scout->profile.duration_us / 4;
 }
 
 /* At a tick, `time_us` is that of the tick and `cue` is NULL. */
