@@ -88,11 +88,12 @@ static void print_text(const struct fl_tla_model *model, const struct fl_tla_exp
                                : "pass, for the assumptions alone: the configuration has "
                                  "no SPECIFICATION, and no INIT and NEXT");
     if (result->verdict == FL_TLA_INCONCLUSIVE)
-        printf("inconclusive: %s; bound the model with a CONSTRAINT, or raise the limit\n",
-               result->message);
+        put(stdout, "inconclusive: ", result->message);
     print_counts(stdout, result);
     for (size_t i = 0; fl_tla_unchecked(model, i); i++)
         put(stdout, "not checked: ", fl_tla_unchecked(model, i));
+    for (size_t i = 0; fl_tla_ignored(model, i); i++)
+        put(stdout, "ignored: ", fl_tla_ignored(model, i));
 }
 
 static json_t *text_or_null(const char *text) {
@@ -106,7 +107,7 @@ static json_t *text_or_null(const char *text) {
 
 static void print_json(const struct fl_tla_model *model, const struct fl_tla_exploration *result,
                        int64_t wall_ms) {
-    json_t *trace = json_array(), *unchecked = json_array();
+    json_t *trace = json_array(), *unchecked = json_array(), *ignored = json_array();
     FL_EACH (step, &result->trace) {
         json_t *state = json_object();
         for (size_t i = 0; step->values[i]; i++)
@@ -116,13 +117,15 @@ static void print_json(const struct fl_tla_model *model, const struct fl_tla_exp
     }
     for (size_t i = 0; fl_tla_unchecked(model, i); i++)
         json_array_append_new(unchecked, text_or_null(fl_tla_unchecked(model, i)));
+    for (size_t i = 0; fl_tla_ignored(model, i); i++)
+        json_array_append_new(ignored, text_or_null(fl_tla_ignored(model, i)));
     json_t *report =
-        json_pack("{ss so so sI sI sI sI so so}", "verdict", verdicts[result->verdict].name,
+        json_pack("{ss so so sI sI sI sI so so so}", "verdict", verdicts[result->verdict].name,
                   "signature", text_or_null(result->signature), "message",
                   text_or_null(result->message ? result->message : ""), "distinct_states",
                   (json_int_t)result->distinct, "generated_states", (json_int_t)result->generated,
                   "depth", (json_int_t)result->depth, "wall_ms", (json_int_t)wall_ms, "not_checked",
-                  unchecked, "trace", trace);
+                  unchecked, "ignored", ignored, "trace", trace);
     json_dumpf(report, stdout, JSON_COMPACT);
     putchar('\n');
     json_decref(report);
@@ -197,8 +200,9 @@ static int model(const struct fl_arguments *arguments, struct fl_error *err) {
 const struct fl_command fl_command_model = {
     .name = "model",
     .summary = "Explore every state of a TLA+ model",
-    .details = "Checks assumptions, invariants and deadlock, and shows a shortest counterexample.\n"
-               "Temporal properties are not checked.\n",
+    .details =
+        "Checks assumptions, invariants, safety properties and deadlock, and shows a shortest\n"
+        "counterexample. Liveness is not checked, and makes the verdict inconclusive.\n",
     .syntax =
         {
             .operands = {"SPEC.tla"},

@@ -1,6 +1,9 @@
 #include "doctor/model.h"
 
 #include "model/replay.h"
+#include "proto/base/text.h"
+
+#include <stdlib.h>
 
 /* Disk operations, faults and the like are too many to list, and seldom meant for a model. */
 static bool could_be_a_step(const struct fl_target *target, const char *class_name) {
@@ -36,7 +39,14 @@ json_t *fl_model_usage_describe(const struct fl_timeline *timeline) {
             json_object_set_new(unmapped, classes[i].name,
                                 json_integer((json_int_t)classes[i].count));
     }
-    return json_pack("{so so}", "actions", actions, "unmapped", unmapped);
+    json_t *unchecked = json_object();
+    for (size_t i = 0; fl_tla_unchecked(section->model, i); i++) {
+        char *entry = fl_text_printable(fl_tla_unchecked(section->model, i));
+        json_object_set_new(unchecked, entry, json_integer(1));
+        free(entry);
+    }
+    return json_pack("{so so so}", "actions", actions, "unmapped", unmapped, "not_checked",
+                     unchecked);
 }
 
 /* The keys whose count is zero, or those whose count is not. */
@@ -67,5 +77,12 @@ void fl_model_usage_report(json_t *usage, struct fl_checkup *checkup) {
     list(json_object_get(usage, "unmapped"), false, &names);
     if (names.size)
         fl_checkup_say(checkup, FL_GRADE_OK, "model: events that map to nothing: %s", names.data);
+    fl_buffer_free(&names);
+    list(json_object_get(usage, "not_checked"), false, &names);
+    if (names.size) {
+        fl_checkup_say(checkup, FL_GRADE_WARNING, "model: not checked: %s", names.data);
+        fl_checkup_hint(checkup, "under `conformance: check` no run can pass; name a configuration "
+                                 "without this under model.config");
+    }
     fl_buffer_free(&names);
 }

@@ -53,14 +53,17 @@ static enum fl_tla_outcome take(const struct fl_scene *scene, const struct fl_mo
     return fl_tla_follow(scene->target->model.follower, rule->action, arguments);
 }
 
-/* What fl_tla_explain says, with paths from the target's folder. */
-static char *reason(const struct fl_scene *scene) {
-    char *why = fl_tla_explain(scene->target->model.follower);
+/* Makes the path in `text` one from the target's folder, and returns `text`. */
+static char *shorten_path(const struct fl_scene *scene, char *text) {
     size_t folder = strlen(scene->target->folder);
-    char *path = strstr(why, scene->target->folder);
+    char *path = strstr(text, scene->target->folder);
     if (path && path[folder] == '/')
         memmove(path, path + folder + 1, strlen(path + folder));
-    return why;
+    return text;
+}
+
+static char *reason(const struct fl_scene *scene) {
+    return shorten_path(scene, fl_tla_explain(scene->target->model.follower));
 }
 
 /* The event, the conjunct and the state, on indented lines. */
@@ -84,13 +87,14 @@ static void object(struct fl_scene *scene, const struct fl_model_rule *rule, siz
     size_t count;
     struct fl_moment moment =
         fl_scene_moment(scene, fl_timeline_events(scene->timeline, &count)[index].time);
-    const char *invariant = fl_tla_broken_invariant(section->follower);
-    const char *verb = outcome == FL_TLA_FAILED ? "cannot be evaluated for"
-                       : invariant              ? "has an invariant broken by"
-                                                : "does not allow";
+    struct fl_tla_violation broken = fl_tla_violation(section->follower);
+    const char *verb = outcome == FL_TLA_FAILED                ? "cannot be evaluated for"
+                       : !broken.kind                          ? "does not allow"
+                       : strcmp(broken.kind, "invariant") == 0 ? "has an invariant broken by"
+                                                               : "has a property broken by";
     char *why = explain(scene, index);
-    char *signature = fl_format("model:%s:%s", invariant ? "invariant" : "mismatch",
-                                invariant ? invariant : rule->name);
+    char *signature = broken.kind ? fl_format("model:%s:%s", broken.kind, broken.name)
+                                  : fl_format("model:mismatch:%s", rule->name);
     if (section->conformance != FL_CONFORMANCE_CHECK || fl_findings_any(&scene->findings))
         fl_scene_note(scene, "the model %s a step %s:%s", verb, moment.text, why);
     else if (outcome == FL_TLA_FAILED)
@@ -105,6 +109,31 @@ static void object(struct fl_scene *scene, const struct fl_model_rule *rule, siz
         FL_PUSH(&scene->findings.verdict.culprits, index);
     free(signature);
     free(why);
+}
+
+/* False, with a doubt, if following the run left a claim of the model untested. */
+static bool tested_everything(struct fl_scene *scene, const struct fl_model_replay *replay) {
+    const struct fl_tla_model *model = scene->target->model.model;
+    if (replay->steps == 0) {
+        fl_findings_doubt(&scene->findings,
+                          "No event maps to an action, so the model checked nothing.\n  `faultline "
+                          "doctor` lists the events that map to nothing.");
+        return false;
+    }
+    if (!fl_tla_unchecked(model, 0))
+        return true;
+    struct fl_buffer list = {0};
+    for (size_t i = 0; fl_tla_unchecked(model, i); i++) {
+        char *entry = shorten_path(scene, fl_strdup(fl_tla_unchecked(model, i)));
+        fl_buffer_printf(&list, "\n  %s", entry);
+        free(entry);
+    }
+    fl_findings_doubt(&scene->findings,
+                      "A part of the model's configuration cannot be checked on a run. Name one "
+                      "without it under `model.config`.%s",
+                      list.data);
+    fl_buffer_free(&list);
+    return false;
 }
 
 static int by_hash_and_time(const void *first, const void *second) {
@@ -194,12 +223,8 @@ void fl_model_replay(struct fl_scene *scene, bool show, struct fl_model_replay *
         }
     }
     free(rules);
-    if (checking && replay->steps == 0)
-        fl_findings_doubt(&scene->findings,
-                          "No event maps to an action, so the model checked nothing.\n  `faultline "
-                          "doctor` lists the events that map to nothing.");
     keep_first_visits(replay);
     replay->followed = true;
-    replay->conformed = checking && replay->steps > 0 && replay->skipped == 0;
+    replay->conformed = checking && going && tested_everything(scene, replay);
     replay->cpu_ns = cpu_ns() - start;
 }

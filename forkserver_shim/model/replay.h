@@ -21,7 +21,7 @@ struct fl_model_visit {
 /* All zeroes is a run that was not followed. */
 struct fl_model_replay {
     bool followed;
-    bool conformed;   /* It was checked, had steps, and the model allowed them all. */
+    bool conformed;   /* It had steps, the model allowed them all, and nothing went unchecked. */
     uint64_t steps;   /* Events that map to an action. */
     uint64_t skipped; /* Those that the model objected to. */
     int64_t cpu_ns;

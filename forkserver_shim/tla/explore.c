@@ -27,6 +27,7 @@ struct explorer {
     struct state *first, **end;
     const struct state *current; /* Being expanded. NULL for the initial predicate. */
     const struct state *suspect; /* Where the trace of a failure would end. */
+    bool stepped, excluded;      /* Some step kept to the constraints; some did not. */
     struct fl_buffer text;
 };
 
@@ -104,24 +105,24 @@ static void report(struct explorer *explorer, char *signature) {
     explorer->result->message = fl_buffer_take(&explorer->text);
 }
 
-struct check {
+struct arrival {
     struct explorer *explorer;
     const tla_value *values;
-    ptrdiff_t broken;
+    bool unchecked; /* The state may be one that has not been checked yet. */
+    const struct tla_check *broken;
 };
 
-static void check_invariants(void *context) {
-    struct check *check = context;
-    struct explorer *explorer = check->explorer;
-    const struct tla_formulas *invariants = &explorer->model->invariants;
-    check->broken = tla_first_false(explorer->tla, invariants, check->values, NULL);
-    if (check->broken < 0)
+static void check_arrival(void *context) {
+    struct arrival *arrival = context;
+    struct explorer *explorer = arrival->explorer;
+    const tla_value *from = explorer->current ? explorer->current->values : NULL;
+    const struct tla_check *broken =
+        tla_first_broken(explorer->model, from, arrival->values, arrival->unchecked);
+    if (!broken)
         return;
-    struct tla_code *call = invariants->calls[check->broken];
-    const char *name = tla_text(call->definition->name);
-    fl_buffer_printf(&explorer->text, "the invariant %s is false at ", name);
-    tla_blame(explorer->tla, call, check->values, &explorer->text);
-    report(explorer, fl_format("model:invariant:%s", name));
+    tla_check_blame(explorer->tla, broken, from, arrival->values, &explorer->text);
+    report(explorer, fl_format("model:%s:%s", broken->kind, tla_text(broken->definition->name)));
+    arrival->broken = broken;
 }
 
 /* As in TLC, a state beyond the constraints is checked, but neither counted nor expanded. */
@@ -137,10 +138,14 @@ static bool visit(struct tla_search *search, const tla_value *values) {
     inside = inside && tla_first_false(tla, &model->constraints, values, NULL) < 0;
     if (inside)
         state = enqueue(explorer, values);
-    struct check check = {explorer, state ? state->values : values, -1};
-    enum tla_failure failure = state || !inside ? tla_guard(tla, check_invariants, &check) : 0;
+    explorer->stepped |= from && inside;
+    explorer->excluded |= from && !inside;
+    /* A check may tell apart two states that a view or a symmetry takes for one. */
+    bool unchecked = state || !inside || model->view || model->symmetry;
+    struct arrival arrival = {explorer, state ? state->values : values, unchecked, NULL};
+    enum tla_failure failure = tla_guard(tla, check_arrival, &arrival);
     tla->level--;
-    if (!failure && check.broken < 0)
+    if (!failure && !arrival.broken)
         return false;
     explorer->store.limit = SIZE_MAX;
     explorer->suspect = state ? state : keep_state(explorer, values);
@@ -157,7 +162,7 @@ static bool assumptions_hold(struct explorer *explorer) {
         tla->top = tla->scratch;
         if (!tla_holds(tla, assumption->code, NULL, NULL)) {
             fl_buffer_printf(&explorer->text, "an assumption is false at ");
-            tla_blame(tla, assumption->code, NULL, &explorer->text);
+            tla_blame(tla, assumption->code, NULL, NULL, &explorer->text);
             report(explorer, fl_strdup("model:assumption"));
             return false;
         }
@@ -254,6 +259,20 @@ static void write_trace(struct explorer *explorer) {
     tla->print = print;
 }
 
+/* Why a search that came to its end and found nothing is still no pass, or NULL. */
+static char *find_doubt(const struct explorer *explorer) {
+    const struct fl_tla_model *model = explorer->model;
+    if (!model->init && !model->compiler.assumptions)
+        return fl_strdup("nothing was checked: there is no ASSUME, and the configuration has no "
+                         "SPECIFICATION, and no INIT and NEXT");
+    if (explorer->excluded && !explorer->stepped)
+        return fl_strdup("the constraints exclude every step from the initial states; loosen them");
+    if (model->unchecked.count)
+        return fl_strdup("nothing was found, but a part of the configuration was not checked; "
+                         "check that with TLC, and name a configuration without it here");
+    return NULL;
+}
+
 void fl_tla_explore(struct fl_tla_model *model, const struct fl_tla_explore_options *options,
                     struct fl_tla_exploration *result) {
     struct tla *tla = &model->tla;
@@ -271,7 +290,12 @@ void fl_tla_explore(struct fl_tla_model *model, const struct fl_tla_explore_opti
                           : failure == TLA_ERROR ? FL_TLA_ERROR
                                                  : FL_TLA_FINDING;
         result->signature = failure == TLA_ASSERTION ? fl_strdup("model:assertion") : NULL;
-        result->message = fl_strdup(tla->error.message);
+        result->message = fl_format(
+            "%s%s", tla->error.message,
+            failure == TLA_FULL ? "; bound the model with a CONSTRAINT, or raise the limit" : "");
+    } else if (result->verdict == FL_TLA_PASS) {
+        result->message = find_doubt(&explorer);
+        result->verdict = result->message ? FL_TLA_INCONCLUSIVE : FL_TLA_PASS;
     }
     if (result->verdict == FL_TLA_FINDING || result->verdict == FL_TLA_ERROR)
         write_trace(&explorer);

@@ -28,7 +28,8 @@ struct fl_tla_follower {
     const struct fl_tla_operator *action;
     const struct fl_tla_argument *arguments;
     enum fl_tla_outcome outcome;
-    ptrdiff_t broken; /* The invariant that the first of `next` breaks, or -1. */
+    const struct tla_check *broken; /* By the first of `next`, or NULL. */
+    size_t broken_from;             /* The candidate that led to that one. */
     const struct tla_code *obstacle;
     size_t shown; /* The candidate that an explanation is about. */
     struct fl_error error;
@@ -90,22 +91,27 @@ static bool add_candidate(struct tla_search *search, const tla_value *state) {
     struct tla *tla = follower->tla;
     struct states *next = &follower->next;
     uint64_t hash = tla_hash_all(state, tla->variables.count);
-    for (size_t i = 0; i < next->count; i++) {
-        if (next->hashes[i] == hash)
-            return false;
-    }
-    tla->level++;
-    ptrdiff_t broken = tla_first_false(tla, &follower->model->invariants, state, NULL);
-    tla->level--;
-    if (next->count && broken >= 0 && follower->broken < 0)
+    bool known = false;
+    for (size_t i = 0; i < next->count && !known; i++)
+        known = next->hashes[i] == hash;
+    /* A state that one step reached by breaking a property, another may reach without. */
+    if (known && !follower->broken)
         return false;
-    if (!next->count || (broken < 0 && follower->broken >= 0)) {
+    const tla_value *from =
+        search->initial ? NULL : state_at(follower, &follower->now, follower->shown);
+    tla->level++;
+    const struct tla_check *broken = tla_first_broken(follower->model, from, state, true);
+    tla->level--;
+    if (broken && (known || (next->count && !follower->broken)))
+        return false;
+    if (!next->count || (!broken && follower->broken)) {
         next->count = 0;
         follower->broken = broken;
+        follower->broken_from = follower->shown;
     }
     if (next->count == follower->capacity) {
         next->overflowed = true;
-        return follower->broken < 0;
+        return !follower->broken;
     }
     struct tla_store *store = search->initial ? &tla->constants : &follower->store;
     for (size_t i = 0; i < tla->variables.count; i++)
@@ -193,7 +199,7 @@ enum fl_tla_outcome fl_tla_follow(struct fl_tla_follower *follower,
         return follower->outcome = FL_TLA_MISMATCH;
     swap_states(follower);
     follower->level++;
-    return follower->outcome = follower->broken < 0 ? FL_TLA_FOLLOWED : FL_TLA_VIOLATION;
+    return follower->outcome = follower->broken ? FL_TLA_VIOLATION : FL_TLA_FOLLOWED;
 }
 
 static void find_initial_states(void *context) {
@@ -213,9 +219,9 @@ static void find_initial_states(void *context) {
     if (!follower->next.count)
         tla_fail_at(tla, search.obstacle.code ? &search.obstacle.code->place : NULL,
                     "no initial state satisfies this");
-    if (follower->broken >= 0)
-        tla_fail_at(tla, &model->invariants.calls[follower->broken]->place,
-                    "every initial state breaks this invariant");
+    if (follower->broken)
+        tla_fail_at(tla, &follower->broken->definition->syntax->place,
+                    "every initial state breaks this %s", follower->broken->kind);
 }
 
 struct fl_tla_follower *fl_tla_follower_create(struct fl_tla_model *model, size_t candidates_max,
@@ -278,10 +284,11 @@ size_t fl_tla_candidates(const struct fl_tla_follower *follower) {
     return follower->now.count;
 }
 
-const char *fl_tla_broken_invariant(const struct fl_tla_follower *follower) {
+struct fl_tla_violation fl_tla_violation(const struct fl_tla_follower *follower) {
     if (follower->outcome != FL_TLA_VIOLATION)
-        return NULL;
-    return tla_text(follower->model->invariants.calls[follower->broken]->definition->name);
+        return (struct fl_tla_violation){0};
+    return (struct fl_tla_violation){follower->broken->kind,
+                                     tla_text(follower->broken->definition->name)};
 }
 
 struct question {
@@ -292,10 +299,24 @@ struct question {
     struct fl_buffer text;
 };
 
+/* After a step that was taken, `next` has the candidates from before it. */
 static void blame(void *context) {
     struct question *question = context;
-    question->follower->tla->level = question->follower->level;
-    tla_blame(question->follower->tla, question->code, question->state, &question->text);
+    struct fl_tla_follower *follower = question->follower;
+    struct tla *tla = follower->tla;
+    const tla_value *from = state_at(follower, &follower->next, follower->broken_from);
+    tla->level = follower->level;
+    tla_check_blame(tla, follower->broken, from, question->state, &question->text);
+    if (follower->broken->when != TLA_IN_EACH_STEP)
+        return;
+    const char *before = "; before the step, ";
+    for (size_t i = 0; i < tla->variables.count; i++) {
+        if (tla_equal(from[i], question->state[i]))
+            continue;
+        fl_buffer_printf(&question->text, "%s%s = %s", before, tla_text(tla->variables.items[i]),
+                         tla_show(tla, from[i]));
+        before = ", ";
+    }
 }
 
 char *fl_tla_explain(struct fl_tla_follower *follower) {
@@ -311,8 +332,6 @@ char *fl_tla_explain(struct fl_tla_follower *follower) {
         tla_place_quote(text, &(obstacle ? obstacle : follower->action->call)->place);
         fl_buffer_printf(text, "\n");
     } else if (follower->outcome == FL_TLA_VIOLATION) {
-        fl_buffer_printf(text, "the invariant %s is false at ", fl_tla_broken_invariant(follower));
-        question.code = follower->model->invariants.calls[follower->broken];
         tla_guard(follower->tla, blame, &question);
         fl_buffer_printf(text, "\n");
     }

@@ -57,12 +57,12 @@ void fl_tla_follower_reset(struct fl_tla_follower *follower);
 enum fl_tla_outcome {
     FL_TLA_FOLLOWED,
     FL_TLA_MISMATCH,  /* No candidate allows the step. They stay, so it may be skipped. */
-    FL_TLA_VIOLATION, /* Every state after the step breaks an invariant. They are taken. */
+    FL_TLA_VIOLATION, /* Each way to take it breaks an invariant or a property. It is taken. */
     FL_TLA_FAILED,    /* An expression has no value, or a limit is passed. The candidates stay. */
 };
 
-/* `arguments` has one for each parameter. A candidate that breaks an invariant is dropped if
- * another does not. */
+/* `arguments` has one for each parameter. A candidate that breaks an invariant or a property is
+ * dropped if another does not. */
 enum fl_tla_outcome fl_tla_follow(struct fl_tla_follower *follower,
                                   const struct fl_tla_operator *action,
                                   const struct fl_tla_argument *arguments);
@@ -70,8 +70,14 @@ enum fl_tla_outcome fl_tla_follow(struct fl_tla_follower *follower,
 /* True once candidates have been dropped for lack of room. From then on a mismatch or a violation
  * proves nothing. */
 bool fl_tla_overflowed(const struct fl_tla_follower *follower);
-/* After a violation, the name of the invariant. Otherwise NULL. */
-const char *fl_tla_broken_invariant(const struct fl_tla_follower *follower);
+
+struct fl_tla_violation {
+    const char *kind; /* "invariant" or "property" */
+    const char *name;
+};
+
+/* What the last step broke. Both are NULL unless it was a violation. */
+struct fl_tla_violation fl_tla_violation(const struct fl_tla_follower *follower);
 /* Why the last step was not followed: the conjunct or the error, and then the state, a line for
  * each variable. After a step that was, only the state. The caller frees it. */
 char *fl_tla_explain(struct fl_tla_follower *follower);

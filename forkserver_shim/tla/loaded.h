@@ -2,6 +2,7 @@
 #ifndef FL_TLA_LOADED_H
 #define FL_TLA_LOADED_H
 
+#include "tla/check.h"
 #include "tla/compile/compiler.h"
 
 struct tla_formulas {
@@ -16,9 +17,10 @@ struct fl_tla_model {
     struct tla_compiler compiler;
     struct tla_code *init, *next; /* Both NULL if the configuration has no behaviour. */
     struct tla_code *symmetry, *view;
-    struct tla_formulas invariants, constraints, action_constraints;
+    struct tla_formulas constraints, action_constraints;
+    FL_VEC(struct tla_check) checks;
     bool check_deadlock;
-    FL_VEC(char *) unchecked;
+    FL_VEC(char *) unchecked, ignored;
     FL_VEC(tla_value) actions; /* Their names, once asked for. */
 };
 
@@ -31,7 +33,11 @@ ptrdiff_t tla_first_false(struct tla *tla, const struct tla_formulas *formulas,
 /* Appends a line of the form "/\ x = 1" for each variable. */
 void tla_state_format(const struct tla *tla, const tla_value *state, struct fl_buffer *text);
 
-/* behaviour.c: takes Init /\ [][Next]_vars /\ Fairness apart. */
+/* behaviour.c */
+
+/* True if the formula has a temporal operator, also behind names. Evaluates nothing. */
+bool tla_is_temporal(struct tla *tla, struct tla_code *code, struct tla_cell *cells);
+/* Takes Init /\ [][Next]_vars /\ Fairness apart. */
 void tla_split_specification(struct fl_tla_model *model, struct tla_code *specification);
 
 #endif

@@ -64,26 +64,39 @@ static void read_behaviour(struct fl_tla_model *model) {
         model->init = formula_of(model, TLA_CFG_INIT);
         model->next = formula_of(model, TLA_CFG_NEXT);
     }
-    if (!model->init && sections[TLA_CFG_INVARIANT])
-        tla_fail_at(&model->tla, &sections[TLA_CFG_INVARIANT]->place,
+    const struct tla_entry *check =
+        sections[TLA_CFG_INVARIANT] ? sections[TLA_CFG_INVARIANT] : sections[TLA_CFG_PROPERTY];
+    if (!model->init && check)
+        tla_fail_at(&model->tla, &check->place,
                     "there are no states to check this on; add SPECIFICATION, or INIT and NEXT");
 }
 
-static void list_unchecked(struct fl_tla_model *model) {
-    static const enum tla_section sections[] = {TLA_CFG_PROPERTY, TLA_CFG_POSTCONDITION,
-                                                TLA_CFG_ALIAS};
-    for (size_t i = 0; i < FL_COUNT(sections); i++) {
-        struct tla_formulas formulas = formulas_of(model, sections[i]);
-        for (size_t j = 0; j < formulas.count; j++)
-            FL_PUSH(&model->unchecked, fl_format("%s %s", tla_section_name(sections[i]),
-                                                 tla_text(formulas.calls[j]->definition->name)));
+static void read_checks(struct fl_tla_model *model) {
+    struct tla_formulas formulas = formulas_of(model, TLA_CFG_INVARIANT);
+    for (size_t i = 0; i < formulas.count; i++) {
+        struct tla_route *route = tla_lasting(&model->tla, sizeof *route);
+        route->code = formulas.calls[i];
+        tla_add_check(model, "invariant", TLA_IN_EACH_STATE, route);
     }
+    formulas = formulas_of(model, TLA_CFG_PROPERTY);
+    for (size_t i = 0; i < formulas.count; i++)
+        tla_split_property(model, formulas.calls[i]);
+    formulas = formulas_of(model, TLA_CFG_POSTCONDITION);
+    for (size_t i = 0; i < formulas.count; i++)
+        FL_PUSH(&model->unchecked,
+                fl_format("POSTCONDITION %s", tla_text(formulas.calls[i]->definition->name)));
+}
+
+static void list_ignored(struct fl_tla_model *model) {
+    const struct tla_code *alias = formula_of(model, TLA_CFG_ALIAS);
+    if (alias)
+        FL_PUSH(&model->ignored, fl_format("ALIAS %s", tla_text(alias->definition->name)));
     const struct tla_entry *entry = model->config.sections[TLA_CFG_CONSTANT];
     for (; entry; entry = entry->next) {
         /* `a = a` only declares a model value. */
         if (!tla_overridden(&model->compiler, entry) &&
             entry->value != tla_find_model_value(&model->tla, tla_text(entry->name)))
-            FL_PUSH(&model->unchecked,
+            FL_PUSH(&model->ignored,
                     fl_format("CONSTANT %s, which the specification lacks", tla_text(entry->name)));
     }
 }
@@ -124,14 +137,14 @@ static void load(void *context) {
     }
     tla_apply_overrides(&model->compiler);
     read_behaviour(model);
-    model->invariants = formulas_of(model, TLA_CFG_INVARIANT);
     model->constraints = formulas_of(model, TLA_CFG_CONSTRAINT);
     model->action_constraints = formulas_of(model, TLA_CFG_ACTION_CONSTRAINT);
     model->symmetry = formula_of(model, TLA_CFG_SYMMETRY);
     model->view = formula_of(model, TLA_CFG_VIEW);
     const struct tla_entry *deadlock = model->config.sections[TLA_CFG_CHECK_DEADLOCK];
     model->check_deadlock = !deadlock || deadlock->value == TLA_TRUE;
-    list_unchecked(model);
+    read_checks(model);
+    list_ignored(model);
     tla->constants.limit = tla->constants.bytes + tla->limits.memory;
 }
 
@@ -153,6 +166,10 @@ void fl_tla_free(struct fl_tla_model *model) {
     FL_EACH (text, &model->unchecked)
         free(*text);
     free(model->unchecked.items);
+    FL_EACH (text, &model->ignored)
+        free(*text);
+    free(model->ignored.items);
+    free(model->checks.items);
     free(model->actions.items);
     tla_destroy(&model->tla);
     free(model);
@@ -164,4 +181,8 @@ const char *fl_tla_variable(const struct fl_tla_model *model, size_t index) {
 
 const char *fl_tla_unchecked(const struct fl_tla_model *model, size_t index) {
     return index < model->unchecked.count ? model->unchecked.items[index] : NULL;
+}
+
+const char *fl_tla_ignored(const struct fl_tla_model *model, size_t index) {
+    return index < model->ignored.count ? model->ignored.items[index] : NULL;
 }

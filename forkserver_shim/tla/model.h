@@ -45,7 +45,10 @@ void fl_tla_free(struct fl_tla_model *model);
 
 /* Each returns NULL past the last one. The strings last as long as the model. */
 const char *fl_tla_variable(const struct fl_tla_model *model, size_t index);
-/* What the configuration asks for and nothing here checks, such as "PROPERTY Liveness". */
+/* What the configuration claims and nothing here checks, such as "POSTCONDITION Done", or
+ * "PROPERTY Live at M.tla:7:9: <>P" for one conjunct. A model that has any cannot pass. */
 const char *fl_tla_unchecked(const struct fl_tla_model *model, size_t index);
+/* The entries of the configuration that have no effect and claim nothing, such as "ALIAS Shown". */
+const char *fl_tla_ignored(const struct fl_tla_model *model, size_t index);
 
 #endif

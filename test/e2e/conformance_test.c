@@ -15,6 +15,8 @@ static const char *lock_target(const char *script, const char *more) {
         "Next == Reset \\/ \\E who \\in {\"a\", \"b\", \"n1\"} : Take(who) \\/ \\E n \\in Nat : "
         "Add(who, n)\n"
         "Small == total <= Most\n"
+        "Grows == [][total' > total]_total  Calm == [][total' < total + 10]_total\n"
+        "Freed == [](total < 99) /\\ []<>(owner = \"nobody\")\n"
         "Held == owner # \"nobody\"\n"
         "====");
     test_write("Lock.cfg", "INIT Init NEXT Next INVARIANT Small CONSTANT Most = 100");
@@ -67,6 +69,24 @@ Test(conformance, what_proves_nothing_is_inconclusive) {
                   "division by zero");
     TEST_CONTAINS(TEST_INCONCLUSIVE(TEST_OUTCOME(lock_target("other", ADD))).message,
                   "the model checked nothing");
+}
+
+static const char *with_property(const char *name) {
+    return test_format(
+        ADD "  config: %s\n",
+        test_write("Property.cfg",
+                   test_format("INIT Init NEXT Next CONSTANT Most = 100 PROPERTY %s", name)));
+}
+
+Test(conformance, safety_properties_are_checked_and_liveness_is_no_pass) {
+    TEST_PASS(TEST_OUTCOME(lock_target("takea adda1", with_property("Grows"))));
+    struct test_outcome outcome = TEST_FINDING(
+        TEST_OUTCOME(lock_target("takea adda1", with_property("Calm"))), "model:property:Calm");
+    TEST_CONTAINS(outcome.message,
+                  "total' < total + 10; before the step, owner = \"a\", total = 0");
+    const char *target = lock_target("takea adda1", with_property("Freed"));
+    TEST_CONTAINS(TEST_INCONCLUSIVE(TEST_OUTCOME(target)).message, "PROPERTY Freed at ");
+    TEST_CONTAINS(TEST_FAULTLINE("doctor", target, "-n", "1").out, "not checked: PROPERTY Freed");
 }
 
 Test(conformance, a_wrong_mapping_is_refused) {

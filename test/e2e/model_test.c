@@ -18,15 +18,16 @@ static const char *write_counter(void) {
                       "Low == x < 2\n"
                       "Odd == 1 \\div (2 - x) >= 0\n"
                       "Live == <>(x = 3)\n"
+                      "Bounded == [](x < 4)  Rises == [][x' > x]_x\n"
                       "====");
 }
 
-Test(model, passes_and_says_what_it_left_unchecked) {
+Test(model, passes_and_says_what_it_ignored) {
     const char *spec = write_counter();
-    test_write("my specs/Counter.cfg", "SPECIFICATION Spec\nPROPERTY Live\n");
+    test_write("my specs/Counter.cfg", "SPECIFICATION Spec\nPROPERTY Bounded\nALIAS Low\n");
     struct test_result result = TEST_STATUS(TEST_FAULTLINE("model", spec), 0);
-    cr_expect_str_eq(
-        result.out, "pass\nstates: 4 distinct, 5 generated, depth 4\nnot checked: PROPERTY Live\n");
+    cr_expect_str_eq(result.out,
+                     "pass\nstates: 4 distinct, 5 generated, depth 4\nignored: ALIAS Low\n");
     result = TEST_STATUS(TEST_FAULTLINE("model", "--json", spec), 0);
     const json_t *report = test_json(result.out);
     cr_expect_str_eq(test_json_text(report, "verdict"), "pass");
@@ -35,6 +36,27 @@ Test(model, passes_and_says_what_it_left_unchecked) {
     TEST_CONTAINS(result.err, "hello");
     TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("model", spec, "--max-states", "3"), 3).out,
                   "inconclusive: there are more than 3 states");
+}
+
+Test(model, what_is_not_checked_is_no_pass) {
+    const char *spec = write_counter();
+    test_write("my specs/Counter.cfg",
+               "SPECIFICATION Spec PROPERTIES Bounded Live POSTCONDITION Low");
+    const char *text = TEST_STATUS(TEST_FAULTLINE("model", spec), 3).out;
+    TEST_CONTAINS(text, "inconclusive: nothing was found, but");
+    TEST_CONTAINS(TEST_CONTAINS(text, "not checked: PROPERTY Live at "),
+                  "Counter.tla:8:9: <>(x = 3)\nnot checked: POSTCONDITION Low\n");
+    const json_t *report = test_json(TEST_STATUS(TEST_FAULTLINE("model", "--json", spec), 3).out);
+    cr_expect_str_eq(test_json_text(report, "verdict"), "inconclusive");
+    cr_expect_eq(json_array_size(json_object_get(report, "not_checked")), 2);
+}
+
+Test(model, a_broken_property_is_a_finding_beside_one_that_is_not_checked) {
+    const char *spec = write_counter();
+    test_write("my specs/Counter.cfg", "SPECIFICATION Spec PROPERTIES Live Rises");
+    const char *text = TEST_STATUS(TEST_FAULTLINE("model", spec), 1).out;
+    TEST_CONTAINS(text, "finding: model:property:Rises\n");
+    TEST_CONTAINS(text, "4. Up(1)\n   x = 3\n5. Up(1)\n   x = 0\n");
 }
 
 Test(model, shows_a_counterexample) {

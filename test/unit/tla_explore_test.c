@@ -75,6 +75,15 @@ Test(tla_explore, constraints_and_views_bound_the_states) {
     cr_expect_eq(test_explore(counter, PLAIN).verdict, FL_TLA_INCONCLUSIVE);
 }
 
+Test(tla_explore, a_search_that_checked_nothing_is_no_pass) {
+    const char *units = "VARIABLE x  Init == x = 0  Next == x' = x + 1  Zero == x = 0  No == FALSE";
+    cr_expect_eq(test_explore(units, "").verdict, FL_TLA_INCONCLUSIVE);
+    cr_expect_eq(test_explore(units, PLAIN "CONSTRAINT Zero").verdict, FL_TLA_INCONCLUSIVE);
+    TEST_CONTAINS(test_explore(units, PLAIN "ACTION_CONSTRAINT No").message, "exclude every step");
+    TEST_CONTAINS(test_explore(units, PLAIN "CONSTRAINT No").message, "no initial state");
+    TEST_CONTAINS(test_explore(units, "PROPERTY Zero").message, "no states to check this on");
+}
+
 Test(tla_explore, a_counterexample_is_shortest_and_names_the_conjunct) {
     /* The state that breaks the invariant is beyond the constraint, and TLC checks it too. */
     struct test_exploration result =
@@ -128,6 +137,19 @@ Test(tla_explore, a_specification_is_taken_apart) {
                   "  <1> QED BY <1>1 DEF Whole\n"
                   "After == x < 4",
                   "SPECIFICATION Whole INVARIANT After", 4, 5);
+}
+
+Test(tla_explore, fairness_may_stand_behind_a_local_name) {
+    const char *units = "VARIABLE x  Flip == x' = 1 - x\n"
+                        "Fair == LET weak == WF_x(Flip) IN x = 0 /\\ [][Flip]_x /\\ weak\n"
+                        "Twice == LET more == [][FALSE]_x IN Fair /\\ more";
+    expect_counts(units, "SPECIFICATION Fair", 2, 3);
+    TEST_CONTAINS(test_explore(units, "SPECIFICATION Twice").message, "a local name can stand");
+}
+
+Test(tla_explore, false_turns_an_action_off) {
+    expect_counts("VARIABLE x  Init == x = 0  Leap == x' = 7  Next == Leap \\/ x' = 1",
+                  PLAIN "CONSTANT Leap <- FALSE", 2, 3);
 }
 
 Test(tla_explore, a_replacement_can_use_the_original_through_an_instance) {

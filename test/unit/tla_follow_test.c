@@ -125,10 +125,44 @@ Test(tla_follow, an_invariant_is_broken_only_if_no_candidate_keeps_it) {
     cr_expect_eq(STEP("Take", NAME("b")), FL_TLA_FOLLOWED);
     cr_expect_eq(STEP("Steal", ANY), FL_TLA_FOLLOWED);
     cr_expect_eq(fl_tla_candidates(follower), 1);
-    cr_expect_null(fl_tla_broken_invariant(follower));
+    cr_expect_null(fl_tla_violation(follower).name);
     cr_expect_eq(STEP("Steal", NAME("c")), FL_TLA_VIOLATION);
-    cr_expect_str_eq(fl_tla_broken_invariant(follower), "Alone");
+    cr_expect_str_eq(fl_tla_violation(follower).name, "Alone");
     TEST_CONTAINS(explanation(), "Cardinality(owner) <= 1\n/\\ owner = {b, c}");
+}
+
+static const char dial[] = "VARIABLE x  Init == x \\in {0, 5}\n"
+                           "Set(n) == x' = n  Next == \\E n \\in 0..9 : Set(n)\n"
+                           "Low == [](x < 9)  FromZero == x = 0\n"
+                           "Rises == [][x' > x]_x  Falls == [][x' < x]_x  Never == x = 7";
+
+Test(tla_follow, a_property_of_states_or_of_steps_can_be_broken) {
+    start(dial, "INIT Init NEXT Next PROPERTIES FromZero Low Rises", 8);
+    cr_expect_eq(fl_tla_candidates(follower), 1);
+    cr_expect_eq(STEP("Set", INTEGER(3)), FL_TLA_FOLLOWED);
+    cr_expect_eq(STEP("Set", INTEGER(3)), FL_TLA_FOLLOWED);
+    cr_expect_eq(STEP("Set", INTEGER(2)), FL_TLA_VIOLATION);
+    cr_expect_str_eq(fl_tla_violation(follower).kind, "property");
+    cr_expect_str_eq(fl_tla_violation(follower).name, "Rises");
+    TEST_CONTAINS(explanation(), ": x' > x; before the step, x = 3\n/\\ x = 2\n");
+    cr_expect_eq(STEP("Set", INTEGER(9)), FL_TLA_VIOLATION);
+    cr_expect_str_eq(fl_tla_violation(follower).name, "Low");
+}
+
+Test(tla_follow, a_step_breaks_a_property_only_if_it_does_from_every_candidate) {
+    start(dial, "INIT Init NEXT Next PROPERTY Falls", 8);
+    cr_expect_eq(STEP("Set", INTEGER(3)), FL_TLA_FOLLOWED);
+    cr_expect_eq(STEP("Set", ANY), FL_TLA_FOLLOWED);
+    cr_expect_eq(fl_tla_candidates(follower), 4);
+    cr_expect_eq(STEP("Set", INTEGER(4)), FL_TLA_VIOLATION);
+    cr_expect_eq(fl_tla_candidates(follower), 1);
+}
+
+Test(tla_follow, some_initial_state_must_keep_the_properties) {
+    struct fl_error err;
+    model = test_model(dial, "INIT Init NEXT Next PROPERTY Never", (struct fl_tla_limits){0});
+    cr_assert_null(fl_tla_follower_create(model, 8, &err));
+    TEST_CONTAINS(err.message, "every initial state breaks this property");
 }
 
 Test(tla_follow, an_action_outside_next_needs_every_argument) {

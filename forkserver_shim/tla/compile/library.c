@@ -95,10 +95,6 @@ PRIMITIVE(booleans) {
     return tla_seal(tla, set);
 }
 
-PRIMITIVE(equivalent) {
-    return tla_boolean(tla_expect(tla, in[0], TLA_BOOLEAN) == tla_expect(tla, in[1], TLA_BOOLEAN));
-}
-
 PRIMITIVE(cardinality) {
     return tla_integer(tla_count(tla_expect(tla, in[0], TLA_SET)));
 }
@@ -260,7 +256,7 @@ const struct tla_builtin tla_builtins[] = {
     {"", "/\\", 2, FORM(TLA_AND)},
     {"", "\\/", 2, FORM(TLA_OR)},
     {"", "=>", 2, FORM(TLA_IMPLIES)},
-    {"", "<=>", 2, STRICT(equivalent)},
+    {"", "<=>", 2, FORM(TLA_EQUIVALENT)},
     {"", "=", 2, FORM(TLA_EQUAL)},
     {"", "#", 2, FORM(TLA_UNEQUAL)},
     {"", "\\in", 2, FORM(TLA_IN)},

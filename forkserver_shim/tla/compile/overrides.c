@@ -53,6 +53,8 @@ static void replace(struct tla_compiler *compiler, struct tla_definition *defini
         return;
     }
     const struct tla_binding *binding = tla_member(compiler->root, entry->replacement);
+    if (!binding)
+        binding = tla_member(compiler->core, entry->replacement);
     struct tla_definition *other = binding ? binding->definition : NULL;
     if (!other)
         other = tla_root_definition(compiler, entry->replacement, &entry->place);

@@ -1,21 +1,18 @@
 /* blame.c: finds the part of a formula that makes it false. */
 #include "tla/eval/eval.h"
 
-enum { WITNESSES_MAX = 8 };
-
 struct trail {
     struct tla_code *code;
     struct tla_cell *cells;
-    const char *witnesses[WITNESSES_MAX];
-    size_t count;
+    struct tla_witnesses witnesses;
 };
 
 static bool enter_forall(struct tla *tla, struct trail *trail) {
     struct tla_code *body = trail->code->kids[1];
     tla_value set = tla_eval_as(tla, trail->code->kids[0], trail->cells, TLA_SET);
-    for (size_t i = 0; i < tla_count(set) && trail->count < WITNESSES_MAX; i++) {
+    for (size_t i = 0; i < tla_count(set) && trail->witnesses.count < TLA_WITNESSES_MAX; i++) {
         if (!tla_test_with(tla, body, trail->cells, tla_items(set)[i])) {
-            trail->witnesses[trail->count++] = tla_show(tla, tla_items(set)[i]);
+            trail->witnesses.values[trail->witnesses.count++] = tla_items(set)[i];
             trail->cells = tla_bind(tla, trail->cells, tla_items(set)[i]);
             trail->code = body;
             return true;
@@ -34,6 +31,9 @@ static bool descend(struct tla *tla, struct trail *trail) {
                 break;
         }
         return true;
+    case TLA_OR_STAYS:
+        trail->code = code->kids[0];
+        return true;
     case TLA_FORALL:
         return enter_forall(tla, trail);
     default:
@@ -41,15 +41,15 @@ static bool descend(struct tla *tla, struct trail *trail) {
     }
 }
 
-void tla_blame(struct tla *tla, struct tla_code *code, const tla_value *state,
-               struct fl_buffer *text) {
-    struct tla_view view = tla->view;
-    tla->view = (struct tla_view){.now = state, .use = TLA_USES_STATE};
-    struct trail trail = {.code = code};
+void tla_blame(struct tla *tla, struct tla_code *code, struct tla_cell *cells,
+               const struct tla_witnesses *outer, struct fl_buffer *text) {
+    struct trail trail = {.code = code, .cells = cells};
+    if (outer)
+        trail.witnesses = *outer;
     while (descend(tla, &trail))
         continue;
-    tla->view = view;
     tla_place_quote(text, &trail.code->place);
-    for (size_t i = 0; i < trail.count; i++)
-        fl_buffer_printf(text, "%s%s", i ? ", " : ", where \\A has bound ", trail.witnesses[i]);
+    for (size_t i = 0; i < trail.witnesses.count; i++)
+        fl_buffer_printf(text, "%s%s", i ? ", " : ", where \\A has bound ",
+                         tla_show(tla, trail.witnesses.values[i]));
 }

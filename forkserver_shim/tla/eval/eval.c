@@ -181,6 +181,9 @@ static tla_value eval_form(struct tla *tla, struct tla_code *code, struct tla_ce
         return tla_boolean(!tla_test(tla, kids[0], cells));
     case TLA_IMPLIES:
         return tla_boolean(!tla_test(tla, kids[0], cells) || tla_test(tla, kids[1], cells));
+    case TLA_EQUIVALENT:
+        left = tla_eval_as(tla, kids[0], cells, TLA_BOOLEAN);
+        return tla_boolean(left == tla_eval_as(tla, kids[1], cells, TLA_BOOLEAN));
     case TLA_IF:
     case TLA_CASE:
         return tla_eval(tla, tla_choose_arm(tla, code, cells), cells);

@@ -20,10 +20,6 @@ static const char *const spellings[TLA_CFG_SECTIONS][2] = {
     [TLA_CFG_CHECK_DEADLOCK] = {"CHECK_DEADLOCK"},
 };
 
-const char *tla_section_name(enum tla_section section) {
-    return spellings[section][0];
-}
-
 /* The section that the next token opens, or -1. */
 static int sees_section(const struct tla_parser *parser) {
     const struct tla_token *token = &parser->token;

@@ -35,8 +35,6 @@ struct tla_config {
     struct tla_entry *sections[TLA_CFG_SECTIONS];
 };
 
-const char *tla_section_name(enum tla_section section);
-
 /* Adds the entries, which are lasting. */
 void tla_parse_config(struct tla *tla, const struct tla_source *source, struct tla_config *config);
 

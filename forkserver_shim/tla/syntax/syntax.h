@@ -55,6 +55,7 @@ enum tla_form {
     TLA_PRIMITIVE,
     TLA_NOT,
     TLA_IMPLIES,
+    TLA_EQUIVALENT,
     TLA_EQUAL,
     TLA_UNEQUAL,
     TLA_IN,
