@@ -94,6 +94,19 @@ Test(model, reads_files_as_windows_saves_them_and_modules_from_elsewhere) {
         "4 distinct");
 }
 
+Test(model, a_community_module_is_overridden_wherever_its_file_is) {
+    const char *bags = "---- MODULE BagsExt ----\nFoldBag(f(_, _), a, b) == a\n====";
+    const char *spec =
+        test_write("Count.tla", "---- MODULE Count ----\nEXTENDS Naturals, BagsExt\n"
+                                "ASSUME FoldBag(LAMBDA n, e : n + 1, 0, <<2, 3>>) = 5\n"
+                                "====");
+    test_write("Count.cfg", "");
+    test_write("library/BagsExt.tla", bags);
+    TEST_STATUS(TEST_FAULTLINE("model", spec, "--modules", test_path("library")), 0);
+    test_write("BagsExt.tla", bags);
+    TEST_STATUS(TEST_FAULTLINE("model", spec), 0);
+}
+
 Test(model, the_raft_model_is_safe_and_its_invariants_can_fail) {
     const char *raft = test_read("targets/raftkv/model/Raft.tla", NULL);
     const char *config =

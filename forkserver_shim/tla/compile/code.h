@@ -17,6 +17,10 @@
 typedef tla_value tla_primitive(struct tla *tla, const tla_value *arguments);
 enum { TLA_PRIMITIVE_ARITY_MAX = 3 };
 
+/* Unlike a primitive, it evaluates its own arguments, which may be operators. See eval/call.h. */
+struct tla_call;
+typedef tla_value tla_native(const struct tla_call *call);
+
 struct tla_code {
     tla_value value; /* Once it is known to be constant. */
     enum tla_form form;
@@ -29,6 +33,7 @@ struct tla_code {
     union {
         struct tla_definition *definition;
         tla_primitive *primitive;
+        tla_native *native;
         tla_value fields;
         tla_value reason; /* Of TLA_REFUSED and TLA_TEMPORAL. */
     };

@@ -1,4 +1,5 @@
 /* definitions.c: operator definitions, in a module or in a LET. */
+#include "tla/community/community.h"
 #include "tla/compile/compiler.h"
 
 struct tla_definition *tla_definition_new(const struct tla_context *context,
@@ -56,6 +57,21 @@ static struct tla_definition *announced(const struct tla_context *context, tla_v
                : NULL;
 }
 
+/* The body that a community module's operator has in TLC, or NULL if that is its text. */
+static struct tla_code *override_body(const struct tla_context *context,
+                                      const struct tla_definition *definition) {
+    struct tla *tla = context->compiler->tla;
+    const struct tla_override *override = tla_find_override(context->scope->module, definition);
+    if (!override)
+        return NULL;
+    if (!override->compute)
+        return tla_refusal(tla, definition->syntax->place, "%s is not supported", override->name);
+    struct tla_code *body = tla_code_new(tla, TLA_NATIVE, definition->syntax->place, 0);
+    body->native = override->compute;
+    body->index = definition->arity;
+    return body;
+}
+
 void tla_define(struct tla_context *context, const struct tla_syntax *unit, bool local) {
     if (unit->form == TLA_DEFINITION && unit->kids[unit->arity]->form == TLA_INSTANCE) {
         bind(context, tla_compile_instance(context, unit), local);
@@ -75,7 +91,8 @@ void tla_define(struct tla_context *context, const struct tla_syntax *unit, bool
         inner.in_theorem |= unit->theorem;
         tla_bind_parameters(&inner, unit);
         definition->syntax = unit;
-        definition->body = tla_compile(&inner, unit->kids[unit->arity]);
+        struct tla_code *body = local ? NULL : override_body(context, definition);
+        definition->body = body ? body : tla_compile(&inner, unit->kids[unit->arity]);
     }
     if (!known)
         bind(context,

@@ -12,18 +12,12 @@ enum { PRINTED_BYTES_MAX = 1 << 20 };
 
 /* Naturals and Integers */
 
-static tla_value checked(struct tla *tla, __int128 number) {
-    if (number > TLA_INTEGER_MAX || number < -TLA_INTEGER_MAX)
-        tla_fail(tla, "the result is too large: integers end at 2^62 - 1");
-    return tla_integer((int64_t)number);
-}
-
 PRIMITIVE(plus) {
-    return checked(tla, NUMBER(0) + NUMBER(1));
+    return tla_checked_integer(tla, NUMBER(0) + NUMBER(1));
 }
 
 PRIMITIVE(minus) {
-    return checked(tla, NUMBER(0) - NUMBER(1));
+    return tla_checked_integer(tla, NUMBER(0) - NUMBER(1));
 }
 
 PRIMITIVE(negate) {
@@ -31,7 +25,7 @@ PRIMITIVE(negate) {
 }
 
 PRIMITIVE(times) {
-    return checked(tla, (__int128)NUMBER(0) * NUMBER(1));
+    return tla_checked_integer(tla, (__int128)NUMBER(0) * NUMBER(1));
 }
 
 PRIMITIVE(power) {
@@ -41,7 +35,7 @@ PRIMITIVE(power) {
     tla_value result = tla_integer(1);
     /* Beyond 64, a power overflows or depends on parity alone. */
     for (int64_t i = exponent > 64 ? 64 + exponent % 2 : exponent; i > 0; i--)
-        result = checked(tla, (__int128)tla_number(result) * base);
+        result = tla_checked_integer(tla, (__int128)tla_number(result) * base);
     return result;
 }
 
@@ -195,13 +189,7 @@ PRIMITIVE(to_string) {
     char *room = tla_scratch(tla, PRINTED_BYTES_MAX);
     struct fl_buffer text = {0};
     tla_format(&text, in[0], PRINTED_BYTES_MAX);
-    size_t size = text.size;
-    memcpy(room, text.data, FL_MIN(size, (size_t)PRINTED_BYTES_MAX));
-    fl_buffer_free(&text);
-    if (size >= PRINTED_BYTES_MAX)
-        tla_fail(tla, "the text would be longer than %d bytes", PRINTED_BYTES_MAX);
-    tla->top = room + ((size + 7) & ~(size_t)7);
-    return tla_string(tla, room, size);
+    return tla_string_from(tla, room, PRINTED_BYTES_MAX, &text);
 }
 
 PRIMITIVE(print_true) {

@@ -152,6 +152,16 @@ tla_value tla_string(struct tla *tla, const char *text, size_t size) {
     return make_text(tla, TLA_STRING, text, size);
 }
 
+tla_value tla_string_from(struct tla *tla, char *room, size_t limit, struct fl_buffer *text) {
+    size_t size = text->size;
+    memcpy(room, text->data, FL_MIN(size, limit));
+    fl_buffer_free(text);
+    if (size >= limit)
+        tla_fail(tla, "the text would be longer than %zu bytes", limit);
+    tla->top = room + ((size + 7) & ~(size_t)7);
+    return tla_string(tla, room, size);
+}
+
 tla_value tla_name(struct tla *tla, const char *text, size_t size) {
     struct tla_mark mark = tla_mark(tla);
     tla_value name = tla_string(tla, text, size);
@@ -228,4 +238,10 @@ tla_value tla_expect(struct tla *tla, tla_value value, enum tla_kind kind) {
 
 int64_t tla_expect_number(struct tla *tla, tla_value value) {
     return tla_number(value & 1 ? value : tla_expect(tla, value, TLA_INTEGER));
+}
+
+tla_value tla_checked_integer(struct tla *tla, __int128 number) {
+    if (number > TLA_INTEGER_MAX || number < -TLA_INTEGER_MAX)
+        tla_fail(tla, "the result is too large: integers end at 2^62 - 1");
+    return tla_integer((int64_t)number);
 }

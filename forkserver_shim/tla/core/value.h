@@ -104,6 +104,9 @@ tla_value tla_seal_unsorted(struct tla *tla, struct tla_object *set);
 struct tla_object *tla_new_function(struct tla *tla, tla_value domain);
 
 tla_value tla_string(struct tla *tla, const char *text, size_t size);
+/* Frees `text`, which is not empty, before anything can fail. `room` is the newest `limit` bytes of
+ * scratch memory, taken before `text` had any memory to leak. */
+tla_value tla_string_from(struct tla *tla, char *room, size_t limit, struct fl_buffer *text);
 /* A lasting string that can be compared with ==. Names sort by first appearance, as in TLC. */
 tla_value tla_name(struct tla *tla, const char *text, size_t size);
 tla_value tla_model_value(struct tla *tla, tla_value name);
@@ -119,6 +122,8 @@ tla_value tla_domain(struct tla *tla, tla_value function);
 /* Each returns its value, or fails at the place under evaluation if that is of another kind. */
 tla_value tla_expect(struct tla *tla, tla_value value, enum tla_kind kind);
 int64_t tla_expect_number(struct tla *tla, tla_value value);
+/* Fails if the number is too large for a value. */
+tla_value tla_checked_integer(struct tla *tla, __int128 number);
 
 /* Appends the value as TLA+, cut short with "..." after about `limit` bytes. */
 void tla_format(struct fl_buffer *text, tla_value value, size_t limit);

@@ -1,6 +1,7 @@
 /* eval.c: names, logic and states, and the dispatch to all else. */
 #include "tla/eval/eval.h"
 #include "tla/eval/action.h"
+#include "tla/eval/call.h"
 
 tla_value tla_remember(struct tla *tla, struct tla_cell *cell, struct tla_code *code,
                        struct tla_cell *cells) {
@@ -173,6 +174,8 @@ static tla_value eval_form(struct tla *tla, struct tla_code *code, struct tla_ce
         return eval_call(tla, code, cells);
     case TLA_PRIMITIVE:
         return eval_primitive(tla, code, cells);
+    case TLA_NATIVE:
+        return code->native(&(struct tla_call){tla, code, cells});
     case TLA_AND:
         return tla_boolean(!any_is(tla, code, cells, false));
     case TLA_OR:
@@ -206,7 +209,7 @@ static tla_value eval_form(struct tla *tla, struct tla_code *code, struct tla_ce
         left = tla_eval_as(tla, kids[0], cells, TLA_SET);
         return tla_boolean(tla_are_in(tla, tla_items(left), tla_count(left), kids[1], cells));
     case TLA_APPLY:
-        return tla_apply(tla, code, cells);
+        return tla_apply(tla, kids[0], cells, tla_eval(tla, kids[1], cells), &code->place);
     case TLA_CONSTRUCTOR:
     case TLA_SEQUENCE:
     case TLA_RECORD:

@@ -98,7 +98,9 @@ bool tla_unchanged(struct tla *tla, struct tla_code *code, struct tla_cell *cell
 
 /* functions.c */
 tla_value tla_eval_function(struct tla *tla, struct tla_code *code, struct tla_cell *cells);
-tla_value tla_apply(struct tla *tla, struct tla_code *code, struct tla_cell *cells);
+/* Applies the function that `left` describes. A key outside its domain fails at `place`. */
+tla_value tla_apply(struct tla *tla, struct tla_code *left, struct tla_cell *cells, tla_value key,
+                    const struct tla_place *place);
 /* True if the code describes a function that need not be listed. Then moves to its domain. */
 bool tla_unfold_domain(struct tla *tla, struct tla_code **code, struct tla_cell **cells);
 

@@ -123,19 +123,17 @@ static bool may_describe(const struct tla_code *code) {
     return code->form != TLA_VARIABLE && code->form != TLA_APPLY && !code->value;
 }
 
-tla_value tla_apply(struct tla *tla, struct tla_code *code, struct tla_cell *cells) {
-    struct tla_code *left = code->kids[0];
+tla_value tla_apply(struct tla *tla, struct tla_code *left, struct tla_cell *cells, tla_value key,
+                    const struct tla_place *place) {
     struct tla_memo *memo = may_describe(left) ? find_memo(tla, left, cells) : NULL;
-    tla_value key = tla_eval(tla, code->kids[1], cells);
     if (memo) {
         tla_value value = apply_memo(tla, memo, key);
         if (!value)
-            tla_fail_at(tla, &code->place, "%s is not in the domain of this function",
-                        tla_show(tla, key));
+            tla_fail_at(tla, place, "%s is not in the domain of this function", tla_show(tla, key));
         return value;
     }
     tla_value function = tla_eval(tla, left, cells);
-    tla->at = &code->place;
+    tla->at = place;
     ptrdiff_t index = tla_find_key(tla_expect(tla, function, TLA_FUNCTION), key);
     if (index < 0)
         tla_fail(tla, "%s is not in the domain of %s", tla_show(tla, key), tla_show(tla, function));

@@ -53,6 +53,7 @@ enum tla_form {
     TLA_CALL,
     TLA_CALL_LOCAL,
     TLA_PRIMITIVE,
+    TLA_NATIVE, /* The body of a definition, in C. It has no kids, and `index` parameters. */
     TLA_NOT,
     TLA_IMPLIES,
     TLA_EQUIVALENT,
