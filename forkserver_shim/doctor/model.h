@@ -1,4 +1,5 @@
-/* model.h: how well a target's events and its model's actions cover each other. */
+/* model.h: how well a target's events and its model's actions cover each other, and what
+ * the model leaves unchecked. */
 #ifndef FL_DOCTOR_MODEL_H
 #define FL_DOCTOR_MODEL_H
 

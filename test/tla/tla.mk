@@ -30,7 +30,8 @@ TLA_FUZZ := $(BUILD)/test/tla-fuzz
 fuzz-model: $(TLA_FUZZ)
 	rm -rf $<.out
 	LC_ALL=C grep -Eoh '"([]-~!#-[]|\\\\){1,20}"' forkserver_shim/tla/syntax/*.c \
-	    forkserver_shim/tla/compile/library.c | sort -u >$<.dict
+	    forkserver_shim/tla/compile/library.c forkserver_shim/tla/community/*.c | \
+	    sort -u >$<.dict
 	AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
 	    afl-fuzz -i test/tla/seeds -o $<.out -x $<.dict -t 5000 -V $(or $(TIME),300) -- $< >$<.log
 	@grep -E 'execs_done|saved_' $<.out/default/fuzzer_stats
