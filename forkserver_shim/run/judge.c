@@ -67,8 +67,7 @@ static void testify_model(struct fl_session *session) {
     if (session->model.conformed)
         fl_evidence_tested(findings, "model", "the TLA+ model allowed every step");
     else if (session->scene.target->model.conformance == FL_CONFORMANCE_CHECK)
-        fl_evidence_lacking(findings, "model",
-                            "The TLA+ model was not tested: no event was one of its actions.");
+        fl_evidence_lacking(findings, "model", "The run was not held to the whole TLA+ model.");
 }
 
 int fl_session_conclude(struct fl_session *session, struct fl_error *err) {

@@ -23,7 +23,7 @@ const HEADLINES = [
   [/^(go|rust)-panic:/, 'A node panicked'],
   [/^(python|java):/, 'A node threw an exception'],
   [/^log:/, 'A node logged an error'],
-  [/^model:invariant:(.*)/, 'The nodes broke the rule \u201c$1\u201d of their model'],
+  [/^model:(?:invariant|property):(.*)/, 'The nodes broke the rule \u201c$1\u201d of their model'],
   [/^model:mismatch:(.*)/, 'A node took a step, $1, that its model does not allow'],
   [/^checker:/, 'The system\'s own checker found an error'],
 ];
