@@ -68,6 +68,13 @@ Test(limits, an_unmodelled_call_fails_and_is_reported_once_by_name) {
     EXPECT_TEXT(lab.unmodelled.data, "n1 ptrace\nn1 syscall 999\nn1 ioctl 0x7777\n");
 }
 
+Test(limits, a_proc_file_is_reported_unless_some_kernels_lack_it_too) {
+    LAB_OPEN();
+    TEST_CONTAINS(lab_finish(lab_shell(0, "cat /proc/self/smaps /proc/self/wchan")),
+                  "smaps: No such");
+    EXPECT_TEXT(lab.unmodelled.data, "n0 /proc/PID/wchan\n");
+}
+
 Test(limits, a_hole_that_the_disk_cannot_hold_is_reported) {
     LAB_OPEN(.disk_bytes = 1 << 20);
     EXPECT_TEXT(lab_finish(lab_shell(0, "echo x | dd of=file bs=1k seek=100 status=none")), "");
