@@ -102,7 +102,7 @@ void fl_death_signature(const struct fl_sim_exit *exit, struct fl_last_words wor
 }
 
 struct fl_sim_exit fl_death_with_stack(const struct fl_sim_exit *exit) {
-    if (!exit->with_stack)
+    if (!exit->with_stack || fl_is_interpreter(exit->program))
         return *exit;
     struct fl_sim_exit full = exit->with_stack(exit);
     struct fl_buffer own = {0};

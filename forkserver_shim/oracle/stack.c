@@ -160,7 +160,7 @@ void fl_signature_third_frame(struct fl_buffer *signature, const struct fl_sim_f
     }
 }
 
-static bool is_interpreter(const char *module) {
+bool fl_is_interpreter(const char *module) {
     static const char *const families[] = {"python",  "libpython", "libpypy", "perl5",
                                            "libperl", "libruby",   "libnode", "libjvm",
                                            "libjli",  "beam.",     NULL};
@@ -179,7 +179,7 @@ void fl_stack_describe(struct fl_buffer *text, const struct fl_sim_frame *frames
     for (size_t at = first, taken = 0; at < own.count && taken < limit;
          at = past_helpers(&own, at + 1)) {
         const char *module = own.items[at]->module;
-        if (is_interpreter(module) || strcmp(module, own.items[first]->module) != 0)
+        if (fl_is_interpreter(module) || strcmp(module, own.items[first]->module) != 0)
             break;
         fl_buffer_printf(text, "%s", taken++ ? "<" : "");
         append_frame(text, own.items[at]);

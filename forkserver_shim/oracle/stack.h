@@ -21,5 +21,7 @@ void fl_signature_third_frame(struct fl_buffer *signature, const struct fl_sim_f
  * only give up. Appends nothing for an interpreter's stack, which no script changes. */
 void fl_stack_describe(struct fl_buffer *text, const struct fl_sim_frame *frames, size_t count,
                        size_t limit);
+/* By the name of a program or library, without its folder. */
+bool fl_is_interpreter(const char *module);
 
 #endif

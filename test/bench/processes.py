@@ -46,3 +46,9 @@ def data_kib(pid: int) -> int:
 
 def descriptors(pid: int) -> int:
     return len(_list(f"/proc/{pid}/fd"))
+
+
+def cpu_seconds(pid: int) -> float:
+    """Its own time, and that of the children which it has waited for."""
+    fields = _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    return sum(int(ticks) for ticks in fields[11:15]) / os.sysconf("SC_CLK_TCK")

@@ -1,5 +1,6 @@
 /* `faultline fuzz` and `faultline status`. */
 #include "test/support/afl.h"
+#include "test/support/oracle_targets.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -93,6 +94,37 @@ Test(fuzz, stops_with_the_error_of_a_target_that_does_not_boot) {
     const char *target = test_libraft_with("s/--id /--no-such-option /");
     TEST_CONTAINS(TEST_STATUS(FUZZ(target, "--seed", "1"), 2).err, "n1");
     cr_expect_eq(test_json_integer(campaign(), "runs"), 0);
+}
+
+Test(fuzz, an_inconclusive_run_without_faults_stops_it_under_every_guide) {
+    const char *target = test_script_target("true", "");
+    const char *const *guides = TEST_LIST("random", "jepsen", "mallory");
+    for (; *guides; guides++) {
+        TEST_CONTAINS(TEST_STATUS(FUZZ(target, "--guide", *guides, "--runs", "3"), 2).err,
+                      "even a run without faults is inconclusive");
+        cr_expect_eq(test_json_integer(campaign(), "runs"), 0);
+    }
+}
+
+Test(fuzz, mostly_inconclusive_runs_give_status_3_and_their_cause) {
+    const char *target = test_store_target("no-restart", "oracles: {suppress: 'exit:4:*'}");
+    test_encode("my out/seeds/0", "seed 1\n");
+    for (int i = 1; i < 10; i++)
+        test_encode(test_format("my out/seeds/%d", i), test_format("seed %d\n1s kill n1\n", i));
+    const char *said = TEST_STATUS(FUZZ(target, "--runs", "14"), 3).out;
+    TEST_CONTAINS(strstr(TEST_CONTAINS(said, "commonest cause"), "commonest cause"),
+                  "n1 exits in a way that the target allows or suppresses");
+    cr_expect_gt(test_json_integer(campaign(), "passed"), 0);
+    cr_expect_null(strstr(test_read(test_path("my out/default.log"), NULL), "istyped"),
+                   "afl-fuzz sleeps after that warning");
+}
+
+Test(fuzz, mostly_rejected_inputs_give_status_3) {
+    test_encode("my out/seeds/0", "seed 1\n");
+    for (int i = 1; i < 30; i++)
+        test_encode(test_format("my out/seeds/%d", i), test_format("%ds kill n9\n", i));
+    const char *said = TEST_STATUS(FUZZ(test_store_target("none", ""), "--runs", "40"), 3).out;
+    TEST_CONTAINS(strstr(TEST_CONTAINS(said, "commonest cause"), "commonest cause"), "n9");
 }
 
 Test(fuzz, refuses_folders_that_are_not_its_own) {

@@ -109,7 +109,10 @@ static void misbehave(void) {
 }
 
 static void write_value(const char *key, const char *value) {
-    if (dprintf(log_file, "%s %s\n", key, value) < 0 || fsync(log_file) != 0) {
+    /* "careless" has two bugs: it never syncs, and takes a write that failed for one that did not.
+     */
+    bool written = dprintf(log_file, "%s %s\n", key, value) >= 0;
+    if (!has("careless") && (!written || fsync(log_file) != 0)) {
         if (has("segv-on-error"))
             compact();
         if (strncmp(bug, "twins-", strlen("twins-")) == 0)

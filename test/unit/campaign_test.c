@@ -86,6 +86,24 @@ Test(campaign, workers_share_one_finding_for_each_signature) {
     TEST_CONTAINS(summarise(fl_summary_text), "run '/my targets/target.yaml' ");
 }
 
+Test(campaign, later_runs_of_a_signature_are_kept_within_a_bound_unless_their_faults_are_fewer) {
+    struct fl_run_result result = {.verdict = {FL_OUTCOME_FINDING, "lost", .message = ""}};
+    struct fl_ledger *ledger = start_worker("a", false);
+    for (int run = 0; run <= 40; run++) {
+        const char *text = test_format("%ds kill n1\n1s isolate n2\n", run);
+        struct fl_schedule schedule = {0};
+        result.applied[FL_STEP_ISOLATE] = 1;
+        result.applied[FL_STEP_KILL] = run < 40;
+        OK(fl_schedule_parse(text, strlen(text), &schedule, &err));
+        OK(fl_ledger_refresh(ledger, &err));
+        OK(fl_ledger_run(ledger, &schedule, &result, FL_RUN_NEW, &err));
+        fl_schedule_free(&schedule);
+    }
+    fl_ledger_close(ledger);
+    cr_expect_eq(test_glob(test_path("out/candidates/*")).count, 7);
+    cr_expect_eq(test_json_integer(item(summary(), "findings", 0, 1), "runs"), 41);
+}
+
 Test(campaign, a_kept_finding_has_its_signature_revision_and_settings) {
     struct fl_ledger *ledger = start_worker("a", false);
     record_verdict(ledger, FL_OUTCOME_FINDING, "stale read");
