@@ -6,6 +6,7 @@
 #include "campaign/summary.h"
 #include "campaign/triage.h"
 #include "cli/cli.h"
+#include "cli/fuzz_ticker.h"
 #include "proto/base/text.h"
 
 #include <errno.h>
@@ -17,23 +18,13 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { POLL_NS = 20000000, TERMINAL_PROGRESS_S = 1, PLAIN_PROGRESS_S = 10, LAST_TRIAGE_S = 20 };
+enum { POLL_NS = 20000000, LAST_TRIAGE_S = 20 };
 
 /* Limits count from this start, not from the campaign's. 0 is none. */
 struct limits {
     uint64_t seconds, runs;
     bool first_finding;
     bool shrinks;
-};
-
-struct progress {
-    struct timespec start;
-    uint64_t runs_before;
-    struct fl_names failing; /* The findings that failed before this start, or have since. */
-    bool found;              /* There has been one of the latter. */
-    size_t findings, signatures;
-    uint64_t read_at, shown_at; /* In seconds from the start. */
-    bool terminal;
 };
 
 static void print_line(const char *text) {
@@ -55,66 +46,11 @@ static void print_commands(const struct fl_campaign *campaign) {
     putchar('\n');
 }
 
-static uint64_t seconds_since(const struct timespec *start) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)(now.tv_sec - start->tv_sec - (now.tv_nsec < start->tv_nsec));
-}
-
-static void clear_progress(const struct progress *progress) {
-    fputs(progress->terminal ? "\r\033[K" : "", stdout);
-}
-
-/* Without `announces`, it only takes note of them. */
-static void follow_findings(struct progress *progress, const struct fl_tally *tally,
-                            bool announces) {
-    struct fl_results results;
-    fl_results_read(tally, &results);
-    FL_EACH (finding, &results.findings) {
-        if (finding->state != FL_FINDING_FAILS ||
-            fl_names_find(&progress->failing, finding->kept->name) >= 0)
-            continue;
-        fl_names_add(&progress->failing, finding->kept->name);
-        if (!announces)
-            continue;
-        progress->found = true;
-        clear_progress(progress);
-        if (*finding->evidence)
-            printf("A finding fails again: ");
-        else
-            printf("%s in run %" PRIu64 ": ",
-                   finding->kept == finding->of->kept.items ? "Finding" : "Another cause",
-                   finding->kept->run);
-        print_line(finding->of->signature);
-    }
-    progress->findings = fl_results_count(&results, FL_FINDING_FAILS);
-    progress->signatures = tally->findings.count;
-    fl_results_free(&results);
-}
-
-static void show_progress(struct progress *progress, const struct fl_tally *tally) {
-    uint64_t seconds = seconds_since(&progress->start);
-    if (tally->findings.count != progress->signatures || seconds > progress->read_at) {
-        progress->read_at = seconds;
-        follow_findings(progress, tally, true);
-    }
-    uint64_t interval = progress->terminal ? TERMINAL_PROGRESS_S : PLAIN_PROGRESS_S;
-    if (seconds >= progress->shown_at + interval) {
-        progress->shown_at = seconds;
-        clear_progress(progress);
-        printf("%" PRIu64 " s: runs %" PRIu64 ", states %" PRIu64 ", inconclusive %" PRIu64
-               ", findings %zu%s",
-               seconds, tally->runs, tally->states, tally->inconclusive, progress->findings,
-               progress->terminal ? "" : "\n");
-    }
-    fflush(stdout);
-}
-
-static bool limit_reached(const struct limits *limits, const struct progress *progress,
+static bool limit_reached(const struct limits *limits, const struct fl_ticker *ticker,
                           const struct fl_tally *tally) {
-    return (limits->seconds && seconds_since(&progress->start) >= limits->seconds) ||
-           (limits->runs && tally->runs >= progress->runs_before + limits->runs) ||
-           (limits->first_finding && progress->found);
+    return (limits->seconds && fl_seconds_since(&ticker->start) >= limits->seconds) ||
+           (limits->runs && tally->runs >= ticker->runs_before + limits->runs) ||
+           (limits->first_finding && ticker->found);
 }
 
 /* Sleeps a moment. A signal stays pending, so that it also ends each later wait. */
@@ -129,7 +65,7 @@ static void finish_triage(struct fl_triage *triage, const sigset_t *stop_signals
     enum { SILENT_POLLS = 10 };
     struct timespec start;
     clock_gettime(CLOCK_MONOTONIC, &start);
-    for (int polls = 0; !fl_triage_finish(triage) && seconds_since(&start) < LAST_TRIAGE_S &&
+    for (int polls = 0; !fl_triage_finish(triage) && fl_seconds_since(&start) < LAST_TRIAGE_S &&
                         !is_interrupted(stop_signals);
          polls++) {
         if (polls == SILENT_POLLS)
@@ -141,16 +77,16 @@ static void finish_triage(struct fl_triage *triage, const sigset_t *stop_signals
 
 /* Returns FL_CAMPAIGN_RUNNING at a limit or a signal. */
 static enum fl_campaign_state watch(struct fl_campaign *campaign, const struct limits *limits,
-                                    struct progress *progress, const sigset_t *stop_signals,
+                                    struct fl_ticker *ticker, const sigset_t *stop_signals,
                                     struct fl_error *err) {
-    clock_gettime(CLOCK_MONOTONIC, &progress->start);
+    clock_gettime(CLOCK_MONOTONIC, &ticker->start);
     enum fl_campaign_state state;
     do {
         state = fl_campaign_poll(campaign, err);
-        show_progress(progress, campaign->tally);
-    } while (state == FL_CAMPAIGN_RUNNING && !limit_reached(limits, progress, campaign->tally) &&
+        fl_ticker_update(ticker, campaign->tally);
+    } while (state == FL_CAMPAIGN_RUNNING && !limit_reached(limits, ticker, campaign->tally) &&
              !is_interrupted(stop_signals));
-    clear_progress(progress);
+    fl_ticker_clear(ticker);
     return state;
 }
 
@@ -170,13 +106,13 @@ static sigset_t block_stop_signals(void) {
     return signals;
 }
 
-static int recheck(const struct fl_campaign *campaign, struct progress *progress,
+static int recheck(const struct fl_campaign *campaign, struct fl_ticker *ticker,
                    struct fl_error *err) {
     puts("Judging the findings again, on the programs as they are now.");
     fflush(stdout);
     if (fl_recheck(&campaign->manifest, campaign->tally, err) != 0)
         return -1;
-    follow_findings(progress, campaign->tally, true);
+    fl_ticker_findings(ticker, campaign->tally, true);
     return 0;
 }
 
@@ -200,7 +136,7 @@ static int conclude(const struct fl_campaign *campaign) {
 }
 
 static int search(struct fl_campaign *campaign, const struct limits *limits,
-                  struct progress *progress, struct fl_error *err) {
+                  struct fl_ticker *ticker, struct fl_error *err) {
     print_commands(campaign);
     fflush(stdout);
     sigset_t stop_signals = block_stop_signals();
@@ -208,7 +144,7 @@ static int search(struct fl_campaign *campaign, const struct limits *limits,
         return -1;
     struct fl_triage triage = {0};
     fl_triage_start(&triage, campaign, limits->shrinks);
-    enum fl_campaign_state state = watch(campaign, limits, progress, &stop_signals, err);
+    enum fl_campaign_state state = watch(campaign, limits, ticker, &stop_signals, err);
     fl_campaign_stop(campaign);
     bool failed = state == FL_CAMPAIGN_FAILED || fl_tally_refresh(campaign->tally, err) != 0;
     bool has_findings = campaign->tally->findings.count > 0;
@@ -226,13 +162,13 @@ static int search(struct fl_campaign *campaign, const struct limits *limits,
 /* Of the tasks that share a folder, only the first `rechecks`. */
 static int fuzz(struct fl_campaign *campaign, const struct limits *limits, bool rechecks,
                 struct fl_error *err) {
-    struct progress progress = {.runs_before = campaign->tally->runs,
-                                .terminal = isatty(STDOUT_FILENO)};
-    follow_findings(&progress, campaign->tally, false);
-    int status = rechecks && progress.signatures > 0 ? recheck(campaign, &progress, err) : 0;
+    struct fl_ticker ticker = {.runs_before = campaign->tally->runs,
+                               .terminal = isatty(STDOUT_FILENO)};
+    fl_ticker_findings(&ticker, campaign->tally, false);
+    int status = rechecks && ticker.signatures > 0 ? recheck(campaign, &ticker, err) : 0;
     if (status == 0)
-        status = search(campaign, limits, &progress, err);
-    fl_names_free(&progress.failing);
+        status = search(campaign, limits, &ticker, err);
+    fl_names_free(&ticker.failing);
     return status;
 }
 
