@@ -21,10 +21,14 @@ enum { NOT_FOUND = 127, STOP_POLL_US = 10000, STOP_POLLS_MAX = 1000 };
 
 /* docs/fuzzing.md gives the reason for each. */
 static const char *const afl_settings[] = {
-    "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1", "AFL_FAST_CAL=1",
-    "AFL_NO_AFFINITY=1",         "AFL_AUTORESUME=1",   "AFL_NO_FASTRESUME=1",
-    "AFL_SYNC_TIME=1",           "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
-    "AFL_IGNORE_UNKNOWN_ENVS=1",
+    "AFL_CUSTOM_MUTATOR_ONLY=1",
+    "AFL_DISABLE_TRIM=1",
+    "AFL_FAST_CAL=1",
+    "AFL_NO_AFFINITY=1",
+    "AFL_AUTORESUME=1",
+    "AFL_SYNC_TIME=1",
+    "AFL_SKIP_CPUFREQ=1",
+    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
 };
 /* Above the time that the simulation's own limits allow a run. */
 #define TIMEOUT_MS "120000"
@@ -59,6 +63,15 @@ static void drop_empty_statistics(const char *folder, const char *name) {
     if (stat(path, &status) == 0 && status.st_size == 0)
         unlink(path);
     free(path);
+}
+
+/* A newer afl-fuzz would resume from its dump, although the target may have changed. An older one
+ * writes none, and sleeps for 2 s over a variable that it does not know. */
+static void forbid_fast_resume(struct fl_worker *worker, const char *folder, const char *name) {
+    char *dump = fl_format("%s/%s/fastresume.bin", folder, name);
+    if (access(dump, F_OK) == 0)
+        fl_names_add(&worker->environment, "AFL_NO_FASTRESUME=1");
+    free(dump);
 }
 
 static void add_afl_words(struct fl_names *words, const struct fl_worker_spec *spec,
@@ -103,6 +116,7 @@ int fl_worker_init(struct fl_worker *worker, const struct fl_worker_spec *spec,
         add_owned(&worker->environment, fl_format("AFL_CUSTOM_MUTATOR_LIBRARY=%s", mutator));
         for (size_t i = 0; i < FL_COUNT(afl_settings); i++)
             fl_names_add(&worker->environment, afl_settings[i]);
+        forbid_fast_resume(worker, spec->folder, name);
         add_afl_words(&worker->words, spec, name);
         add_shim_words(&worker->words, spec, program);
         worker->log = fl_format("%s/%s.log", spec->folder, name);

@@ -98,7 +98,7 @@ Test(fuzz, stops_with_the_error_of_a_target_that_does_not_boot) {
 
 Test(fuzz, an_inconclusive_run_without_faults_stops_it_under_every_guide) {
     const char *target = test_script_target("true", "");
-    const char *const *guides = TEST_LIST("random", "jepsen", "mallory");
+    const char *const *guides = TEST_LIST("random", "jepsen", "hb", "adaptive");
     for (; *guides; guides++) {
         TEST_CONTAINS(TEST_STATUS(FUZZ(target, "--guide", *guides, "--runs", "3"), 2).err,
                       "even a run without faults is inconclusive");
@@ -108,10 +108,10 @@ Test(fuzz, an_inconclusive_run_without_faults_stops_it_under_every_guide) {
 
 Test(fuzz, mostly_inconclusive_runs_give_status_3_and_their_cause) {
     const char *target = test_store_target("no-restart", "oracles: {suppress: 'exit:4:*'}");
-    test_encode("my out/seeds/0", "seed 1\n");
-    for (int i = 1; i < 10; i++)
-        test_encode(test_format("my out/seeds/%d", i), test_format("seed %d\n1s kill n1\n", i));
-    const char *said = TEST_STATUS(FUZZ(target, "--runs", "14"), 3).out;
+    for (int i = 0; i < 7; i++)
+        test_encode(test_format("my out/seeds/%d", i),
+                    test_format("seed %d\n%s", i, i % 6 ? "1s kill n1\n" : ""));
+    const char *said = TEST_STATUS(FUZZ(target, "--runs", "8"), 3).out;
     TEST_CONTAINS(strstr(TEST_CONTAINS(said, "commonest cause"), "commonest cause"),
                   "n1 exits in a way that the target allows or suppresses");
     cr_expect_gt(test_json_integer(campaign(), "passed"), 0);

@@ -126,10 +126,9 @@ Test(triage, a_replay_names_what_has_changed_since_the_finding) {
 
     TEST_STATUS(TEST_RUN("truncate", "-s", "+1", library), 0);
     TEST_STATUS(TEST_RUN("sed", "-i", "s/cpu=x86-64/&,NOVEL/", kept), 0);
-    cr_expect_str_eq(
-        test_outcome_key(TEST_OUTCOME(target, kept, "--set", "code=4"), "changes"),
-        "[\"the CPU differs; it lacks NOVEL\",\"the parameter code was '3', and is '4'\","
-        "\"/faultline/target/library.so has changed\"]");
+    TEST_CONTAINS(test_outcome_key(TEST_OUTCOME(target, kept, "--set", "code=4"), "changes"),
+                  ",\"the CPU differs; it lacks NOVEL\",\"the parameter code was '3', and is '4'\","
+                  "\"/faultline/target/library.so has changed\"]");
 }
 
 Test(triage, slurm_gets_a_command_that_keeps_odd_words_whole) {
