@@ -74,10 +74,9 @@ Test(sdk_file, counts_for_a_client) {
 
 Test(sdk_file, counts_in_an_image) {
     write_script("line >>$F; read -r never");
-    TEST_STATUS(TEST_RUN("sh", "-ec",
-                         "mkdir \"$0\"; cp -L --parents /bin/sh /lib64/ld-linux-x86-64.so.2 "
-                         "/lib/x86_64-linux-gnu/libc.so.6 \"$0\"",
-                         test_path("image")),
+    TEST_STATUS(TEST_RUN("mkdir", test_path("image")), 0);
+    TEST_STATUS(TEST_RUN("cp", "-L", "--parents", "/bin/sh", "/lib64/ld-linux-x86-64.so.2",
+                         "/lib/x86_64-linux-gnu/libc.so.6", test_path("image")),
                 0);
     const char *target = test_write(
         "target.yaml",

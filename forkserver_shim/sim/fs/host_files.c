@@ -77,7 +77,7 @@ static struct fl_inode *link_above(struct fl_inode *folder, const char *name) {
     char *stem = fl_strndup(name, length - suffix);
     const struct fl_inode *below = fl_folder_lookup(folder, stem);
     free(stem);
-    if (!below || !below->moved)
+    if (!below || !below->moved || below->parent != folder)
         return NULL;
     char *path = fl_strndup(below->host_path,
                             (size_t)FL_MAX(strrchr(below->host_path, '/') - below->host_path, 1));
