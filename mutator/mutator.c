@@ -19,7 +19,7 @@ enum {
     MUTANTS_PER_PICK = 6,
     STACK_MAX = 4,
     ATTEMPTS = 8,
-    CHOOSY_ATTEMPTS = 1,
+    CHOOSY_ATTEMPTS = 3,
 };
 
 struct fl_mutator {

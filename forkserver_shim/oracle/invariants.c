@@ -236,9 +236,10 @@ static void lack_events(struct fl_scene *scene, const struct fl_invariant *invar
         fl_error_set(&absence, "no %s event had its fields and values", invariant->event);
     char *claim = fl_format("invariant:%s", invariant->name);
     fl_evidence_lacking(&scene->findings, claim,
-                        "The invariant %s was not tested: %s%s%s.\n  If only some runs have such "
+                        "The invariant %s was not tested: %s.%s%s\n  If only some runs have such "
                         "events, give it `optional: true`.",
-                        invariant->name, absence.message, *absence.hint ? "; " : "", absence.hint);
+                        invariant->name, absence.message, *absence.hint ? "\n  hint: " : "",
+                        absence.hint);
     free(claim);
 }
 

@@ -9,39 +9,43 @@
 
 enum { LISTED_MAX = 5 };
 
-static bool names_role(const struct fl_schedule *schedule, const char *role) {
-    FL_EACH (step, &schedule->steps) {
-        if (fl_selector_mentions(step->victim, role) || fl_selector_mentions(step->peer, role) ||
-            fl_selector_mentions(step->trigger.on, role))
-            return true;
-    }
-    return false;
+static bool needs_role(const struct fl_target *target, const struct fl_step *step,
+                       const char *role) {
+    /* Administration goes to a role that its step need not name. */
+    const struct fl_admin_operation *operation =
+        step->kind == FL_STEP_ADMIN && !step->peer ? fl_find_operation(target, step->name) : NULL;
+    return fl_selector_mentions(step->victim, role) || fl_selector_mentions(step->peer, role) ||
+           fl_selector_mentions(step->trigger.on, role) ||
+           (operation && operation->via && strcmp(operation->via, role) == 0);
 }
 
-/* Administration goes to a role that its step need not name. */
-static bool asks_role(const struct fl_target *target, const struct fl_schedule *schedule,
-                      const char *role) {
-    FL_EACH (step, &schedule->steps) {
-        const struct fl_admin_operation *operation = step->kind == FL_STEP_ADMIN && !step->peer
-                                                         ? fl_find_operation(target, step->name)
-                                                         : NULL;
-        if (operation && operation->via && strcmp(operation->via, role) == 0)
-            return true;
-    }
-    return false;
+void fl_steps_note(struct fl_steps_seen *seen, struct fl_scene *scene,
+                   const struct fl_nemesis_report *report) {
+    struct fl_error absence = {0};
+    if (report->outcome == FL_STEP_UNFIRED &&
+        fl_timeline_check_class(scene->timeline, report->step->trigger.event, &absence) != 0)
+        fl_scene_note(scene, "%s; %s%s%s", report->words, absence.message,
+                      *absence.hint ? ": " : "", absence.hint);
+    else
+        fl_scene_note(scene, "%s", report->words);
+    if (report->outcome != FL_STEP_APPLIED)
+        fl_names_add(&seen->dropped, scene->notes.items[scene->notes.count - 1].text);
+    FL_EACH (role, &scene->target->events.roles)
+        if (needs_role(scene->target, report->step, *role))
+            fl_names_intern(&seen->roles, *role);
 }
 
 static void testify_role(struct fl_scene *scene, const char *role) {
     struct fl_error absence = {0};
     FL_EACH (rule, &scene->target->events.role_rules) {
-        if (rule->role == role &&
+        if (rule->role && strcmp(rule->role, role) == 0 &&
             fl_timeline_check_class(scene->timeline, rule->class_name, &absence) == 0)
             return;
     }
     char *claim = fl_format("role:%s", role);
     fl_evidence_lacking(&scene->findings, claim,
-                        "No node ever had the role %s, which the schedule needs: %s%s%s.", role,
-                        absence.message, *absence.hint ? "; " : "", absence.hint);
+                        "No node ever had the role %s, which the schedule needs: %s.%s%s", role,
+                        absence.message, *absence.hint ? "\n  hint: " : "", absence.hint);
     free(claim);
 }
 
@@ -90,14 +94,18 @@ static void testify_effects(struct fl_scene *scene, const struct fl_names *dropp
     fl_buffer_free(&text);
 }
 
-int fl_steps_testify(struct fl_scene *scene, const struct fl_schedule *schedule,
-                     const struct fl_names *dropped, struct fl_error *err) {
+int fl_steps_testify(const struct fl_steps_seen *seen, struct fl_scene *scene,
+                     const struct fl_schedule *schedule, struct fl_error *err) {
     FL_EACH (step, &schedule->steps)
         if (check_emitted(scene, step, err) != 0)
             return -1;
-    FL_EACH (role, &scene->target->events.roles)
-        if (names_role(schedule, *role) || asks_role(scene->target, schedule, *role))
-            testify_role(scene, *role);
-    testify_effects(scene, dropped);
+    FL_EACH (role, &seen->roles)
+        testify_role(scene, *role);
+    testify_effects(scene, &seen->dropped);
     return 0;
+}
+
+void fl_steps_seen_free(struct fl_steps_seen *seen) {
+    fl_names_free(&seen->dropped);
+    fl_names_free(&seen->roles);
 }

@@ -4,9 +4,19 @@
 
 #include "oracle/scene.h"
 
-/* Gives the evidence of a run that reached its end. `dropped` has the nemesis's words for each step
- * that did not apply. Fails if a step waits for an event whose name is misspelt. */
-int fl_steps_testify(struct fl_scene *scene, const struct fl_schedule *schedule,
-                     const struct fl_names *dropped, struct fl_error *err);
+/* All zeroes is empty. */
+struct fl_steps_seen {
+    struct fl_names dropped; /* The words for each step that did not apply. */
+    struct fl_names roles;   /* That steps needed. */
+};
+
+/* For each report of the nemesis, and so also for a scout's steps. Adds a note to the scene. */
+void fl_steps_note(struct fl_steps_seen *seen, struct fl_scene *scene,
+                   const struct fl_nemesis_report *report);
+/* Gives the evidence of a run that reached its end. Fails if a step waits for an event whose name
+ * is misspelt. */
+int fl_steps_testify(const struct fl_steps_seen *seen, struct fl_scene *scene,
+                     const struct fl_schedule *schedule, struct fl_error *err);
+void fl_steps_seen_free(struct fl_steps_seen *seen);
 
 #endif

@@ -5,7 +5,6 @@
 #include "oracle/checker.h"
 #include "oracle/consistency.h"
 #include "oracle/evidence.h"
-#include "oracle/steps.h"
 #include "report/events.h"
 
 static void doubt_interruptions(struct fl_session *session) {
@@ -79,7 +78,7 @@ int fl_session_conclude(struct fl_session *session, struct fl_error *err) {
         fl_invariants_testify(session->invariants);
         fl_assertions_testify(&session->assertions, &scene->findings);
         testify_model(session);
-        if (fl_steps_testify(scene, session->schedule, &session->dropped, err) != 0)
+        if (fl_steps_testify(&session->steps, scene, session->schedule, err) != 0)
             return -1;
     }
     if (ask_checker(session, err) != 0 ||

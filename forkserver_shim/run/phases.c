@@ -182,6 +182,8 @@ static void finish_upgrades(struct fl_session *session, bool restored) {
 
 static bool restore(struct fl_session *session) {
     struct fl_scene *scene = &session->scene;
+    free(session->recovery.not_undone);
+    session->recovery.not_undone = NULL;
     if (run_phase(session, FL_WORKLOAD_RESTORE, patience(session)))
         return true;
     if (!is_over(session)) {
@@ -228,6 +230,9 @@ static void recover(struct fl_session *session) {
     if (!require_phase(session, FL_WORKLOAD_RECOVER))
         return;
     fl_scene_note(scene, "the cluster serves");
+    /* A new leader may change no member until it has committed a write of its own. */
+    if (session->recovery.not_undone && restore(session))
+        fl_scene_note(scene, "undid the administrative operations at the second try");
     exercise(session);
     const char *state = NULL;
     /* First, so that the final reads cannot meet a replica that only lags. */

@@ -163,17 +163,9 @@ static bool drops_packets(enum fl_kind kind) {
 static void on_step(void *context, const struct fl_nemesis_report *report) {
     struct fl_session *session = context;
     struct fl_scene *scene = &session->scene;
-    struct fl_error absence = {0};
-    if (report->outcome == FL_STEP_UNFIRED &&
-        fl_timeline_check_class(scene->timeline, report->step->trigger.event, &absence) != 0)
-        fl_scene_note(scene, "%s; %s%s%s", report->words, absence.message,
-                      *absence.hint ? ": " : "", absence.hint);
-    else
-        fl_scene_note(scene, "%s", report->words);
-    if (report->outcome != FL_STEP_APPLIED) {
-        fl_names_add(&session->dropped, scene->notes.items[scene->notes.count - 1].text);
+    fl_steps_note(&session->steps, scene, report);
+    if (report->outcome != FL_STEP_APPLIED)
         return;
-    }
     session->applied[report->step->kind]++;
     if (session->first_outage == 0 && drops_packets(report->step->kind))
         session->first_outage = FL_MAX(now(session), 1);
@@ -274,7 +266,7 @@ void fl_session_destroy(struct fl_session *session) {
     free(session->recovery.not_undone);
     fl_names_free(&session->unmodelled);
     free(session->refused_after_fault.items);
-    fl_names_free(&session->dropped);
+    fl_steps_seen_free(&session->steps);
     fl_names_free(&session->kept.core_commands);
     fl_capture_free(&session->kept.capture);
     for (size_t i = 0; i < FL_COUNT(session->kept.output); i++)

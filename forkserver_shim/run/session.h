@@ -10,6 +10,7 @@
 #include "oracle/invariants.h"
 #include "oracle/operations.h"
 #include "oracle/recovery.h"
+#include "oracle/steps.h"
 #include "oracle/unmodelled.h"
 #include "report/capture.h"
 #include "search/scout.h"
@@ -39,13 +40,13 @@ struct fl_session {
     struct fl_model_replay model;
     struct fl_names unmodelled;
     struct fl_refused_calls refused_after_fault;
-    struct fl_names dropped; /* The nemesis's words for each step that did not apply. */
-    struct fl_error halt;    /* Why the simulation halted; its message is empty if it did not. */
-    bool completed;          /* The run reached its end, rather than stopping early. */
-    int64_t first_outage;    /* When a fault first made packets vanish, or 0. */
-    int64_t disk_delay_ns;   /* The longest that a fault added to a write. */
-    int64_t stop_ns;         /* From time 0, or -1 to run to the end. */
-    bool stopped;            /* It has come to that. */
+    struct fl_steps_seen steps;
+    struct fl_error halt;  /* Why the simulation halted; its message is empty if it did not. */
+    bool completed;        /* The run reached its end, rather than stopping early. */
+    int64_t first_outage;  /* When a fault first made packets vanish, or 0. */
+    int64_t disk_delay_ns; /* The longest that a fault added to a write. */
+    int64_t stop_ns;       /* From time 0, or -1 to run to the end. */
+    bool stopped;          /* It has come to that. */
     struct fl_keepsakes kept;
     unsigned applied[FL_STEP_KINDS_END]; /* Steps of each kind. */
 };
