@@ -99,6 +99,7 @@ static void add_group(struct fl_results *results, const struct fl_group *group) 
     struct fl_kept first = {.name = basename(group->schedule),
                             .schedule = group->schedule,
                             .message = group->message,
+                            .stack = "",
                             .run = group->first_run,
                             .revision = group->revision};
     first.note = read_note(results->folder, first.name);
@@ -109,6 +110,7 @@ static void add_group(struct fl_results *results, const struct fl_group *group) 
     FL_EACH (candidate, &group->candidates) {
         struct fl_kept kept = {.name = basename(candidate->schedule),
                                .schedule = candidate->schedule,
+                               .stack = candidate->stack,
                                .run = candidate->run,
                                .classes = candidate->classes};
         if (has_kept(runs, kept.name))

@@ -15,6 +15,7 @@ struct fl_kept {
     const char *name;     /* Of its file, and of its note. */
     const char *schedule; /* As are all paths here, within the campaign. */
     const char *message;  /* "" for a candidate that is no finding. */
+    const char *stack;    /* Of a candidate's run, and otherwise "". */
     uint64_t run;
     unsigned revision, classes;
     json_t *note; /* Empty if there is none. */

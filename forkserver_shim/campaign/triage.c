@@ -65,22 +65,38 @@ static size_t count_in_state(const struct fl_signature_runs *runs, enum fl_candi
     return count;
 }
 
-/* The signatures take turns. Of one signature, the candidate with the fewest classes goes first. */
+static bool has_new_stack(const struct fl_signature_runs *runs, const struct fl_kept *candidate) {
+    FL_EACH (kept, &runs->kept) {
+        if (strcmp(fl_note_text(kept, "stack"), candidate->stack) == 0)
+            return false;
+    }
+    return *candidate->stack;
+}
+
+/* A new stack is sure to be another cause, and a known one says more than a broken history does.
+ * Beyond that the signatures take turns, each with its candidate of the fewest classes. */
+static size_t place_of(const struct fl_signature_runs *runs, const struct fl_kept *candidate,
+                       size_t turns_had) {
+    enum { CLASSES_MAX = 32, TURNS_PER_KNOWN_STACK = 4 };
+    if (has_new_stack(runs, candidate))
+        return 0;
+    size_t turn = (turns_had + 1) * (*candidate->stack ? TURNS_PER_KNOWN_STACK : 1);
+    return turn * CLASSES_MAX + (size_t)__builtin_popcount(candidate->classes);
+}
+
 static void offer_candidates(const struct desk *desk, const struct fl_signature_runs *runs,
                              bool samples, struct job *best) {
-    enum { CLASSES_MAX = 32 };
     size_t examples = fl_triage_examples(runs);
     size_t screened = runs->kept.count - count_in_state(runs, FL_CANDIDATE_NEW);
     size_t sampled = count_in_state(runs, FL_CANDIDATE_SAMPLED);
     for (size_t i = 1; i < runs->kept.count && examples > 0 && examples < EXAMPLES_MAX; i++) {
         const struct fl_kept *kept = &runs->kept.items[i];
         enum fl_candidate_state state = fl_triage_candidate_state(kept);
-        size_t classes = (size_t)__builtin_popcount(kept->classes);
         if (state == FL_CANDIDATE_NEW)
-            offer(desk, (struct job){SCREEN, screened * CLASSES_MAX + classes, runs, kept, NULL},
+            offer(desk, (struct job){SCREEN, place_of(runs, kept, screened), runs, kept, NULL},
                   best);
         else if (state == FL_CANDIDATE_UNEXPLAINED && samples)
-            offer(desk, (struct job){SAMPLE, sampled * CLASSES_MAX + classes, runs, kept, NULL},
+            offer(desk, (struct job){SAMPLE, place_of(runs, kept, sampled), runs, kept, NULL},
                   best);
     }
 }

@@ -222,7 +222,7 @@ static const struct fl_finding *finding_with(const struct fl_results *results,
     FL_EACH (finding, &results->findings) {
         FL_EACH (kept, &runs->kept) {
             struct fl_cause known = noted_cause(kept);
-            if (is_example(finding, kept) && fl_causes_same(&known, cause))
+            if (is_example(finding, kept) && fl_cause_explains(&known, cause))
                 return finding;
         }
     }

@@ -118,15 +118,11 @@ struct fl_cause fl_cause_of(struct fl_runner *runner, const struct fl_draft *shr
     return cause;
 }
 
-static bool may_be_a_detour(const struct fl_cause *cause, const struct fl_cause *plainer) {
-    return !cause->robust && (plainer->needs & ~cause->needs) == 0;
-}
-
 /* Delays help nearly any bug along, so they tell causes apart only where nothing else is needed. */
-bool fl_causes_same(const struct fl_cause *first, const struct fl_cause *second) {
-    return strcmp(first->stack, second->stack) == 0 &&
-           (((first->needs ^ second->needs) & ~FL_CLASS_DELAY) == 0 ||
-            may_be_a_detour(first, second) || may_be_a_detour(second, first));
+bool fl_cause_explains(const struct fl_cause *known, const struct fl_cause *later) {
+    bool alike = ((known->needs ^ later->needs) & ~FL_CLASS_DELAY) == 0;
+    bool detour = !later->robust && (known->needs & ~later->needs) == 0;
+    return strcmp(known->stack, later->stack) == 0 && (alike || detour);
 }
 
 /* True if the witness lacks one of the classes, or still fails once it does. */

@@ -20,7 +20,9 @@ struct fl_cause {
 struct fl_cause fl_cause_of(struct fl_runner *runner, const struct fl_draft *shrunk,
                             const struct fl_replay *failure);
 
-bool fl_causes_same(const struct fl_cause *first, const struct fl_cause *second);
+/* Whether `later` seems to be the same bug. One that needs less never does: it may be, but a bug
+ * that is hidden costs more than one that is reported twice. */
+bool fl_cause_explains(const struct fl_cause *known, const struct fl_cause *later);
 
 enum fl_screening {
     FL_SCREENING_EXPLAINED, /* The classes of a known cause are enough for it. */

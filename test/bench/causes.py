@@ -20,15 +20,15 @@ NEIGHBOURS = 4
 CORE_SHARE_MIN = 0.1
 
 
-def write_target(folder: Path) -> Path:
-    """The shipped target takes one bug at a time. The copy has its own server, for every build."""
-    target = folder / "target"
-    shutil.copytree("targets/raftkv/model", target / "model")
+def write_target(faultline: str, target: Path) -> Path:
+    """That build's own target takes one bug. The copy has them all, and this build's server."""
+    shipped = Path(faultline).parent / "targets" / "raftkv"
+    shutil.copytree(shipped / "model", target / "model")
     shutil.copy(harness.BUILD / "bin" / "raftkv", target)
     text, count = re.subn(r"^  bug:\n(    .*\n)+", f"  bug: '{','.join(BUGS)}'\n",
-                          Path("targets/raftkv/target.yaml").read_text(), flags=re.MULTILINE)
+                          (shipped / "target.yaml").read_text(), flags=re.MULTILINE)
     if count != 1:
-        sys.exit("error: raftkv's target.yaml has no parameter `bug`")
+        sys.exit(f"error: the target in {shipped} has no parameter `bug`")
     (target / "target.yaml").write_text(text.replace('${bin}/raftkv"', '${target}/raftkv"'))
     return target
 
@@ -86,14 +86,13 @@ def assign(suspects: Sequence[Sequence[str]]) -> dict[str, int]:
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--other", help="another build of faultline, to compare with")
-    parser.add_argument("--time", type=harness.positive, default=240,
+    parser.add_argument("--time", type=harness.positive, default=270,
                         help="CPU seconds for each campaign")
     parser.add_argument("--count", type=harness.positive, default=2, help="seeds")
     parser.add_argument("--seed", type=int, default=1, help="the first")
     options = parser.parse_args()
 
     folder = harness.fresh_folder("bench", "causes")
-    target = write_target(folder)
     builds = {"this": harness.FAULTLINE, **({"other": options.other} if options.other else {})}
     table = harness.Table("Build", "Seed", "Runs", "Signatures", "Findings", "Bugs apart",
                           "Bugs twice", "Repeats", "Unexplained")
@@ -101,6 +100,7 @@ def main() -> None:
     for seed in range(options.seed, options.seed + options.count):
         for name, faultline in builds.items():
             campaign = folder / f"{name}-{seed}"
+            target = write_target(faultline, folder / f"{name}-{seed}-target")
             fuzz(faultline, target, campaign, seed, options.time)
             status = json.loads(harness.call(faultline, "status", "--json", campaign))
             findings = status["findings"]

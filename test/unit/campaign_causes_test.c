@@ -14,20 +14,20 @@ enum {
 
 Test(campaign_causes, differ_by_their_stacks_or_by_what_they_surely_need) {
     static const struct {
-        struct fl_cause first, second;
-        bool same;
+        struct fl_cause known, later;
+        bool explains;
     } rows[] = {
         {{"", 0, RESTART, ROBUST}, {"", 0, RESTART | DELAY, ROBUST}, true},
         {{"", 0, DELAY, ROBUST}, {"", 0, RESTART | DELAY, FRAGILE}, true},
         {{"", 0, DELAY, ROBUST}, {"", 0, RESTART | DELAY, ROBUST}, false},
+        {{"", 0, RESTART | DELAY, FRAGILE}, {"", 0, DELAY, FRAGILE}, false},
         {{"", 0, DELAY, FRAGILE}, {"", 0, RESTART, FRAGILE}, false},
         {{"", 0, ADMIN, FRAGILE}, {"", 0, RESTART, FRAGILE}, false},
         {{"get<load", 0, RESTART, ROBUST}, {"get<apply", 0, RESTART, ROBUST}, false},
     };
-    for (size_t i = 0; i < FL_COUNT(rows); i++) {
-        cr_expect_eq(fl_causes_same(&rows[i].first, &rows[i].second), rows[i].same, "row %zu", i);
-        cr_expect_eq(fl_causes_same(&rows[i].second, &rows[i].first), rows[i].same, "row %zu", i);
-    }
+    for (size_t i = 0; i < FL_COUNT(rows); i++)
+        cr_expect_eq(fl_cause_explains(&rows[i].known, &rows[i].later), rows[i].explains, "row %zu",
+                     i);
 }
 
 Test(campaign_causes, every_fault_has_a_class_whose_name_reads_back) {
