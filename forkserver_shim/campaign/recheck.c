@@ -172,6 +172,16 @@ static void try_neighbour(struct recheck *recheck, struct hearing *hearing,
     fl_replay_free(&replay);
 }
 
+/* A shrunk schedule's faults may last as long as its workload. With a window, even one that holds
+ * every request, an operation after the heal is enough for a pass. */
+static void count_late_operations(struct fl_course *course) {
+    if (course->has_duration || course->has_windows)
+        return;
+    course->has_windows = true;
+    course->window_count = 1;
+    course->windows[0] = (struct fl_request_window){0, FL_TIME_US_MAX};
+}
+
 static void try_neighbours(struct recheck *recheck, struct hearing *hearing, const char *path) {
     struct fl_schedule schedule = {0};
     struct fl_draft draft = {0};
@@ -181,6 +191,8 @@ static void try_neighbours(struct recheck *recheck, struct hearing *hearing, con
     for (uint64_t number = 0; loaded && !hearing->failing && number < FL_RECHECK_NEIGHBOURS;
          number++) {
         struct fl_draft neighbour = fl_neighbour(&draft, number);
+        if (hearing->finding->shrunk)
+            count_late_operations(&neighbour.course);
         try_neighbour(recheck, hearing, &neighbour);
         fl_draft_free(&neighbour);
     }

@@ -72,6 +72,7 @@ static int take_facts(json_t *facts, struct fl_replay *replay, struct fl_error *
         .wall_ms = number_of(facts, "wall_ms"),
         .operations = number_of(facts, "ops_ok") + number_of(facts, "ops_failed") +
                       number_of(facts, "ops_unknown"),
+        .served = number_of(facts, "ops_ok"),
         .unfired = number_of(facts, "triggers_unfired"),
         .excused_exits = number_of(facts, "excused_exits"),
         .missed_steps = misses_steps(facts),

@@ -203,13 +203,16 @@ static void shorten(struct fl_shrinker *shrinker) {
     const struct fl_draft *best = &shrinker->best;
     int64_t low = 0;
     int64_t high = best->course.has_duration ? best->course.duration_us / STEP_US
-                                             : shrinker->cost.virtual_ms * MS / STEP_US;
+                                             : FL_MAX(shrinker->cost.virtual_ms * MS / STEP_US, 1);
     for (bool first = true; low < high; first = false) {
         int64_t middle = first ? 0 : (low + high) / 2;
         struct fl_draft draft = fl_draft_copy(best);
         draft.course.has_duration = true;
         draft.course.duration_us = middle * STEP_US;
-        if (try(shrinker, &draft, FAILS_SOONER))
+        /* Unless it is cut, a run whose faults let no request succeed could not pass after a fix.
+         */
+        bool needs_cut = !best->course.has_duration && !shrinker->cost.served;
+        if (try(shrinker, &draft, needs_cut ? FAILS : FAILS_SOONER))
             high = middle;
         else
             low = middle + 1;

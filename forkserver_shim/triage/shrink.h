@@ -8,6 +8,7 @@
 struct fl_shrink_cost {
     int64_t virtual_ms, operations;
     int64_t failed_ms; /* When the failure showed, or -1 if the finding has no such moment. */
+    bool served;       /* A request succeeded. */
 };
 
 struct fl_shrinker {

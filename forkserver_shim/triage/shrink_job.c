@@ -51,7 +51,8 @@ void fl_settings_anchor(const char *target, struct fl_names *settings) {
 }
 
 static struct fl_shrink_cost cost_of(const struct fl_replay *replay) {
-    return (struct fl_shrink_cost){replay->virtual_ms, replay->operations, replay->culprit_ms};
+    return (struct fl_shrink_cost){replay->virtual_ms, replay->operations, replay->culprit_ms,
+                                   replay->served > 0};
 }
 
 static bool fails(void *context, const struct fl_draft *draft, struct fl_shrink_cost *cost) {

@@ -26,6 +26,15 @@ Test(triage, shrink_keeps_the_signature_and_needs_no_options_to_replay) {
     cr_expect_lt(after.virtual_ms, before.virtual_ms);
 }
 
+Test(triage, a_schedule_whose_fault_comes_before_any_request_passes_after_the_fix) {
+    const char *small = test_path("small.txt");
+    const char *stop = test_write("stop.txt", "0s stop n1\n");
+    const char *target = test_store_target("none", "");
+    const char *script = "script=trap 'kill -9 $!; kill -ABRT $$' TERM; \"$0\" & wait";
+    TEST_STATUS(TEST_FAULTLINE("shrink", target, stop, "-o", small, "--set", script), 0);
+    TEST_PASS(TEST_OUTCOME(target, small, "--set", "script=exec \"$0\""));
+}
+
 Test(triage, shrink_refuses_a_schedule_that_passes_and_writes_nothing) {
     const char *schedule = test_write("noisy.txt", NOISY_RESTART);
     struct test_result result = TEST_STATUS(

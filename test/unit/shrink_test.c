@@ -40,7 +40,7 @@ static struct fl_shrink_cost cost_of(const struct fl_draft *draft) {
     int64_t end = course->has_duration ? course->duration_us : 10 * SECOND_US;
     FL_EACH (step, &draft->steps)
         end = FL_MAX(end, step->time_us + SECOND_US);
-    struct fl_shrink_cost cost = {end / 1000, 0, -1};
+    struct fl_shrink_cost cost = {end / 1000, 0, -1, true};
     for (int64_t time = 0; time < end; time += REQUEST_US)
         cost.operations += fl_course_wants_request(course, time);
     return cost;
