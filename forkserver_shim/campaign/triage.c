@@ -89,8 +89,11 @@ static void offer_candidates(const struct desk *desk, const struct fl_signature_
     size_t examples = fl_triage_examples(runs);
     size_t screened = runs->kept.count - count_in_state(runs, FL_CANDIDATE_NEW);
     size_t sampled = count_in_state(runs, FL_CANDIDATE_SAMPLED);
-    for (size_t i = 1; i < runs->kept.count && examples > 0 && examples < EXAMPLES_MAX; i++) {
-        const struct fl_kept *kept = &runs->kept.items[i];
+    if (examples == 0 || examples >= EXAMPLES_MAX)
+        return;
+    FL_EACH (kept, &runs->kept) {
+        if (kept == runs->kept.items)
+            continue;
         enum fl_candidate_state state = fl_triage_candidate_state(kept);
         if (state == FL_CANDIDATE_NEW)
             offer(desk, (struct job){SCREEN, place_of(runs, kept, screened), runs, kept, NULL},

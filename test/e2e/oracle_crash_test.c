@@ -231,8 +231,8 @@ static struct test_outcome uncaught_under(const char *suppress) {
 Test(oracle_crash, only_a_pattern_that_means_it_suppresses_an_exception_that_ends_the_server) {
     TEST_FINDING(uncaught_under("'python:*'"), KEY_ERROR);
     TEST_FINDING(uncaught_under("'python:*Error:<string>:*'"), KEY_ERROR);
-    const char *const *meant =
-        TEST_LIST("'" KEY_ERROR "'", "'python:KeyError:*'", "'*:apply'", "['python:*', 'exit:*']");
+    const char *const *meant = TEST_LIST(test_format("'%s'", KEY_ERROR), "'python:KeyError:*'",
+                                         "'*:apply'", "['python:*', 'exit:*']");
     for (; *meant; meant++) {
         struct test_outcome outcome = uncaught_under(*meant);
         cr_expect_str_eq(outcome.signature, "", "%s", *meant);
