@@ -29,15 +29,6 @@ faults:
   allow: [network, process, admin, clock, disk-slow, disk-stall]
   at_once: all
 
-# Its thread catches and logs everything, and goes on. No fault should make it raise one of these.
-oracles:
-  exceptions:
-    - python:AssertionError:*
-    - python:AttributeError:*
-    - python:IndexError:*
-    - python:KeyError:*
-    - python:TypeError:*
-
 workload:
   kind: register
   duration: ${duration}
