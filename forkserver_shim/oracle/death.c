@@ -107,7 +107,8 @@ struct fl_sim_exit fl_death_with_stack(const struct fl_sim_exit *exit) {
     struct fl_sim_exit full = exit->with_stack(exit);
     struct fl_buffer own = {0};
     fl_stack_describe(&own, full.frames, full.frame_count, 1);
-    bool tells = own.size > 0;
+    /* A lone frame is the syscall itself, in a program whose stack cannot be unwound. */
+    bool tells = own.size > 0 && full.frame_count > 1;
     fl_buffer_free(&own);
     return tells ? full : *exit;
 }

@@ -1,3 +1,4 @@
+#include "campaign/campaign.h"
 #include "campaign/ledger.h"
 #include "campaign/shell.h"
 #include "campaign/summary.h"
@@ -133,6 +134,28 @@ Test(campaign, inconclusive_runs_are_all_counted_and_grouped_within_a_bound) {
     cr_expect(test_exists(test_json_text(doubt, "schedule")));
     cr_expect_eq(test_json_integer(summary(), "inconclusive"), 52);
     TEST_CONTAINS(summarise(fl_summary_text), "n1 spun for 2000 ms");
+}
+
+Test(campaign, a_start_is_in_doubt_without_a_run_or_with_verdicts_for_under_half) {
+    struct fl_ledger *ledger = start_worker("a", false);
+    struct fl_campaign campaign = {.tally = fl_tally_create(test_path("out"))};
+    for (int i = 0; i < 5; i++)
+        record_verdict(ledger, FL_OUTCOME_INCONCLUSIVE, "in an earlier start");
+    OK(fl_tally_refresh(campaign.tally, &err));
+    OK(fl_campaign_start(&campaign, &err));
+    TEST_CONTAINS(test_own(fl_campaign_doubt(&campaign)), "nothing was tested");
+
+    record_verdict(ledger, FL_OUTCOME_PASS, "");
+    record_verdict(ledger, FL_OUTCOME_INCONCLUSIVE, "seldom");
+    OK(fl_tally_refresh(campaign.tally, &err));
+    cr_expect_null(fl_campaign_doubt(&campaign));
+
+    record_verdict(ledger, FL_OUTCOME_INCONCLUSIVE, "often");
+    record_verdict(ledger, FL_OUTCOME_INCONCLUSIVE, "often");
+    OK(fl_tally_refresh(campaign.tally, &err));
+    TEST_CONTAINS(test_own(fl_campaign_doubt(&campaign)), "in 2:\n  often");
+    fl_ledger_close(ledger);
+    fl_campaign_close(&campaign);
 }
 
 Test(campaign, states_and_assertions_add_up_over_runs) {
