@@ -114,19 +114,21 @@ static bool take_objects(struct fl_assertions *assertions, struct fl_findings *f
     return readable;
 }
 
-static void take_line(struct fl_assertions *assertions, struct fl_findings *findings,
+/* The same channel carries the SDKs' versions, events and guidance. */
+static bool has_assertion(const char *line) {
+    return strstr(line, "\"antithesis_assert\"") &&
+           strncmp(line, FL_EVENT_LINE_START, strlen(FL_EVENT_LINE_START)) != 0;
+}
+
+/* Returns false if it cannot be read. */
+static bool take_line(struct fl_assertions *assertions, struct fl_findings *findings,
                       const char *where, const char *line) {
-    /* The same channel carries the SDKs' versions, events and guidance. */
-    if (!strstr(line, "\"antithesis_assert\"") ||
-        strncmp(line, FL_EVENT_LINE_START, strlen(FL_EVENT_LINE_START)) == 0)
-        return;
     struct fl_buffer json = {0};
     fl_buffer_append(&json, "", 0);
     quote_odd_numbers(line, &json);
-    if (!take_objects(assertions, findings, where, json.data, json.size))
-        fl_findings_doubt(findings, "An assertion written %s cannot be read:\n  %.300s", where,
-                          line);
+    bool readable = take_objects(assertions, findings, where, json.data, json.size);
     fl_buffer_free(&json);
+    return readable;
 }
 
 void fl_assertions_input(struct fl_assertions *assertions, struct fl_findings *findings,
@@ -143,8 +145,13 @@ void fl_assertions_input(struct fl_assertions *assertions, struct fl_findings *f
                               FL_ASSERTION_LINE_MAX);
             fl_buffer_free(line);
         } else if (end) {
-            take_line(assertions, findings, where, line->data);
+            if (has_assertion(line->data) && !take_line(assertions, findings, where, line->data))
+                fl_findings_doubt(findings, "An assertion written %s cannot be read:\n  %.300s",
+                                  where, line->data);
             fl_buffer_free(line);
+        } else if (line->data[line->size - 1] == '}' && has_assertion(line->data) &&
+                   take_line(assertions, findings, where, line->data)) {
+            fl_buffer_free(line); /* Its newline may never come. */
         }
         bytes += length;
         size -= length;

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { CHANNEL_STREAM = 3 };
-
 static int64_t now(const struct fl_session *session) {
     return fl_sim_now(session->scene.sim);
 }
@@ -58,7 +56,7 @@ static void on_output(void *context, int machine, int job, int stream, const cha
                       size_t size) {
     struct fl_session *session = context;
     struct fl_scene *scene = &session->scene;
-    if (stream == CHANNEL_STREAM) {
+    if (stream == FL_SIM_CHANNEL_STREAM) {
         on_channel(session, machine, bytes, size);
         return;
     }

@@ -34,7 +34,7 @@ nodes:
         - "  routes: [${routes}]"
         - "}"
 
-# Version 2.9.10 can flood its routes without end. A long run needs 50,000 calls.
+# A long run needs 50,000 calls.
 simulation:
   file_system: ${file_system}
   limits: {calls: 300000}
@@ -96,6 +96,11 @@ events:
   patterns:
     stream-leader: new stream leader
     meta-leader: Self is new JetStream cluster metadata leader
+
+# A follower of version 2.9.10 can ask to catch up without end. A sound run has some hundred replies.
+oracles:
+  invariants:
+    no-flood: {event: 'recv:raft-reply', per: node, at_most: 10000, reset: start}
 
 # These are the roles in the stream's group.
 roles:

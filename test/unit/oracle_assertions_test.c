@@ -78,3 +78,9 @@ Test(oracle_assertions, the_half_line_of_a_dead_machine_is_dropped) {
     write_line(record("always", true, true, true, "null"));
     cr_expect_eq(findings.verdict.outcome, FL_OUTCOME_PASS);
 }
+
+Test(oracle_assertions, a_whole_record_counts_without_its_newline) {
+    const char *last = record("always", true, true, false, "{}");
+    fl_assertions_input(&assertions, &findings, 1, "on n2", last, strlen(last));
+    cr_expect_str_eq(findings.verdict.signature, "always:in order");
+}
