@@ -24,8 +24,8 @@ struct desk {
     struct fl_names tried; /* Jobs, so that one which fails is not repeated in this start. */
 };
 
-/* In the order of their urgency. */
-enum job_kind { SHRINK, FILE_SYSTEMS, SCREEN, SAMPLE, NO_JOB };
+/* In the order of their urgency. The first takes a few runs, and is done again after the second. */
+enum job_kind { FILE_SYSTEMS, SHRINK, SCREEN, SAMPLE, NO_JOB };
 
 struct job {
     enum job_kind kind;
@@ -36,8 +36,8 @@ struct job {
 };
 
 static char *name_of(const struct job *job) {
-    return fl_format("%d %s %s", job->kind, job->kept->name,
-                     job->kind == FILE_SYSTEMS ? job->finding->replay : "");
+    bool again = job->kind == FILE_SYSTEMS && fl_triage_is_shrunk(job->finding);
+    return fl_format("%d %d %s", job->kind, again, job->kept->name);
 }
 
 static void offer(const struct desk *desk, struct job job, struct job *best) {

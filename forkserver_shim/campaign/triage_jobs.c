@@ -122,7 +122,8 @@ int fl_triage_shrink(const struct fl_replayer *replayer, const struct fl_finding
         json_t *keys = cause_json(&cause);
         /* A schedule that was shrunk just now takes the place of the one that it came from. */
         if (subject.job.runs > 1)
-            json_object_set_new(keys, "last_failed", json_string(""));
+            json_object_update_new(
+                keys, json_pack("{s:s, s:s}", "last_failed", "", "file_systems_of", ""));
         status = fl_note_update(replayer->folder, finding->kept, keys, err);
     }
     close_subject(&subject);
