@@ -1,7 +1,7 @@
 #include "oracle/crashes.h"
 
+#include "oracle/crashes_state.h"
 #include "oracle/death.h"
-#include "oracle/node_log.h"
 #include "oracle/signature.h"
 #include "oracle/stack.h"
 #include "proto/base/text.h"
@@ -10,41 +10,14 @@
 #include <string.h>
 
 #define DUMP_WAIT (500 * FL_MS) /* For the rest of a dump, and the exit that may follow. */
-#define LAST_WORDS (50 * FL_MS) /* A line this near to an exit may give its cause. */
 #define SAME_MOMENT FL_MS
+#define QUOTE_WINDOW (5 * FL_SECOND)
+#define YOUNG FL_SECOND /* An exit this soon after a start is a failure to start. */
 /* How far back an allowed exit's `log` looks. A shutdown may first wait for its peers to time out.
  */
 #define RULE_WINDOW (30 * FL_SECOND)
-#define QUOTE_WINDOW (5 * FL_SECOND)
-#define YOUNG FL_SECOND /* An exit this soon after a start is a failure to start. */
 
-enum { QUOTED_LINES = 6, UNCAUGHT_STATUS = 1 };
-
-struct node {
-    struct fl_node_log log;
-    size_t judged_lines; /* The lines before this one belong to failures that have been judged. */
-    /* For each process that ended as an uncaught exception ends one: the lines logged by then. */
-    FL_VEC(size_t) sudden_ends;
-    unsigned starts;
-    int64_t started;
-    bool spoke;      /* It has sent or received a message. */
-    bool was_out;    /* Since its start. It may learn of a removal only after that was undone. */
-    int64_t excused; /* When the end of a process was last allowed or suppressed, or -1. */
-    uint64_t felt; /* Kinds of fault before the logged failures that wait; a start forgets them. */
-    int64_t left;  /* When its first process last ended well after some work, or -1. */
-    const struct fl_variant *variant; /* Of its latest start. */
-    /* The one before, until this one has been seen to start: to send, and to outlive its youth. */
-    const struct fl_variant *came_from;
-    bool sent; /* In this variant. */
-};
-
-struct fl_crashes {
-    struct fl_scene *scene;
-    bool disturbed; /* A fault has been applied. */
-    bool blames_data;
-    char *boot_failure;
-    struct node nodes[FL_NODES_MAX];
-};
+enum { QUOTED_LINES = 6 };
 
 struct fl_crashes *fl_crashes_create(struct fl_scene *scene) {
     struct fl_crashes *crashes = fl_alloc(sizeof *crashes);
@@ -67,54 +40,22 @@ void fl_crashes_blame_data(struct fl_crashes *crashes) {
     crashes->blames_data = true;
 }
 
-static const char *name_of(const struct fl_crashes *crashes, int index) {
-    return crashes->scene->target->nodes.items[index].name;
-}
-
-/* The first of the node's lines that is from its present life and at most `age` old. */
-static size_t recent(const struct fl_crashes *crashes, const struct node *node, int64_t age) {
-    return fl_node_log_since(&node->log,
-                             FL_MAX(node->started, fl_sim_now(crashes->scene->sim) - age));
-}
-
-static bool follows_fault(const struct fl_crashes *crashes, const struct fl_allowed_exit *rule,
-                          int index, uint64_t felt) {
+bool fl_crashes_follows_fault(const struct fl_crashes *crashes, const struct fl_allowed_exit *rule,
+                              int index, uint64_t felt) {
     if (rule->after_kinds == 0 && !rule->after_removal)
         return true;
     return (felt & rule->after_kinds) || (rule->after_removal && crashes->nodes[index].was_out);
 }
 
-/* Go's structured loggers give a panic's cause only in a line of their own, just before it. */
-static size_t first_line_about(const struct fl_node_log *log, size_t line) {
-    static const char panic[] = "panic: ";
-    const char *text = log->lines.items[line];
-    bool announced = line > 0 && strncmp(text, panic, strlen(panic)) == 0 &&
-                     strstr(log->lines.items[line - 1], text + strlen(panic));
-    return announced ? line - 1 : line;
-}
-
-/* Only a rule whose `log` matches it can justify a logged failure: else a rule for disk errors
- * would hide every panic that follows one. */
-static bool is_allowed_failure(const struct fl_crashes *crashes, int index,
-                               const struct fl_logged_failure *failure) {
-    const struct fl_node_log *log = &crashes->nodes[index].log;
-    FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
-        if (rule->log && follows_fault(crashes, rule, index, crashes->nodes[index].felt) &&
-            fl_node_log_matches(log, first_line_about(log, failure->line),
-                                failure->line + failure->dump.line_count, rule->log))
-            return true;
-    }
-    return false;
-}
-
-static const struct fl_allowed_exit *allowing_exit(const struct fl_crashes *crashes,
-                                                   const struct fl_sim_exit *exit) {
+const struct fl_allowed_exit *fl_crashes_allowing_exit(const struct fl_crashes *crashes,
+                                                       const struct fl_sim_exit *exit) {
     const struct node *node = &crashes->nodes[exit->machine];
     FL_EACH (rule, &crashes->scene->target->oracles.allowed_exits) {
         if (rule->signal == exit->signal &&
             (rule->status == FL_ANY_STATUS || rule->status == exit->code) &&
-            follows_fault(crashes, rule, exit->machine,
-                          fl_nemesis_faults_on(crashes->scene->nemesis, exit->machine)) &&
+            fl_crashes_follows_fault(
+                crashes, rule, exit->machine,
+                fl_nemesis_faults_on(crashes->scene->nemesis, exit->machine)) &&
             (!rule->log || fl_node_log_matches(&node->log, recent(crashes, node, RULE_WINDOW),
                                                node->log.lines.count, rule->log)))
             return rule;
@@ -135,14 +76,6 @@ static bool is_exit(const struct fl_event *event, const void *exit) {
 static bool fails_on_data(const struct fl_crashes *crashes, const struct node *node) {
     return crashes->blames_data && !crashes->scene->ready && node->variant && node->variant->data;
 }
-
-struct charge {
-    const char *signature, *message;
-    bool insists; /* The patterns of `suppress` that match the signature were not meant for it. */
-    const char *line; /* It, logged at `logged`, and `exit` are the evidence. Either may be NULL. */
-    int64_t logged;
-    const struct fl_sim_exit *exit;
-};
 
 /* A failure to start on old data says so, unless the target suppresses it whenever it comes. */
 static bool add_finding(struct fl_crashes *crashes, int index, const struct charge *charge) {
@@ -184,8 +117,7 @@ static void blame_exit(struct fl_scene *scene, const struct charge *charge) {
     fl_buffer_free(&stack);
 }
 
-/* Returns false if the signature is suppressed. */
-static bool convict(struct fl_crashes *crashes, int index, const struct charge *charge) {
+bool fl_crashes_convict(struct fl_crashes *crashes, int index, const struct charge *charge) {
     struct fl_scene *scene = crashes->scene;
     bool first = !fl_findings_any(&scene->findings);
     if (!add_finding(crashes, index, charge))
@@ -198,9 +130,8 @@ static bool convict(struct fl_crashes *crashes, int index, const struct charge *
     return true;
 }
 
-/* "n2 (server) died of SIGSEGV at 3.200 s" */
-static void describe_exit(const struct fl_crashes *crashes, const struct fl_sim_exit *exit,
-                          struct fl_buffer *text) {
+void fl_crashes_describe_exit(const struct fl_crashes *crashes, const struct fl_sim_exit *exit,
+                              struct fl_buffer *text) {
     const struct node *node = &crashes->nodes[exit->machine];
     int64_t now = fl_sim_now(crashes->scene->sim);
     fl_buffer_printf(text, "%s (%s) ", name_of(crashes, exit->machine), exit->program);
@@ -210,42 +141,8 @@ static void describe_exit(const struct fl_crashes *crashes, const struct fl_sim_
         fl_buffer_printf(text, ", %.3f s after it was restarted", fl_seconds(now - node->started));
 }
 
-/* Whom a failed assertion's helper served shows only in the stack of the abort that follows. */
-static void add_caller(struct fl_buffer *signature, const struct fl_sim_exit *exit) {
-    struct fl_buffer caller = {0};
-    fl_stack_describe(&caller, exit->frames, exit->frame_count, 1);
-    if (caller.size > 0)
-        fl_buffer_printf(signature, FL_SIGNATURE_DETAIL "%s", caller.data);
-    fl_buffer_free(&caller);
-}
-
-/* `exit` is NULL if no process has ended since. Returns false if it is suppressed. */
-static bool report_failure(struct fl_crashes *crashes, int index, struct fl_logged_failure *failure,
-                           const struct fl_sim_exit *exit, bool insists) {
-    struct fl_buffer text = {0};
-    fl_buffer_printf(&text, "%s logged %s %s:", name_of(crashes, index), failure->dump.what,
-                     fl_scene_moment(crashes->scene, failure->time).text);
-    fl_node_log_quote(&crashes->nodes[index].log, failure->line,
-                      failure->line + failure->dump.line_count, &text);
-    if (exit) {
-        fl_buffer_printf(&text, "\nThen ");
-        describe_exit(crashes, exit, &text);
-        fl_buffer_printf(&text, exit->frame_count ? ":" : ".");
-        fl_death_stack(exit, &text);
-    }
-    if (exit && failure->dump.in_helper)
-        add_caller(&failure->dump.signature, exit);
-    bool counts = convict(crashes, index,
-                          &(struct charge){failure->dump.signature.data, text.data, insists,
-                                           crashes->nodes[index].log.lines.items[failure->line],
-                                           failure->time, exit});
-    fl_buffer_free(&text);
-    return counts;
-}
-
-/* Whatever its details. */
-static bool is_suppressed_anyway(const struct fl_crashes *crashes, const struct fl_sim_exit *exit,
-                                 const char *complaint) {
+bool fl_crashes_suppress_exit(const struct fl_crashes *crashes, const struct fl_sim_exit *exit,
+                              const char *complaint) {
     struct fl_buffer signature = {0};
     fl_death_signature(exit, (struct fl_last_words){.complaint = complaint}, &signature);
     bool suppressed = fl_findings_suppress(&crashes->scene->findings, signature.data);
@@ -258,92 +155,9 @@ static void note_sudden_end(const struct fl_crashes *crashes, struct node *node)
         FL_PUSH(&node->sudden_ends, node->log.lines.count);
 }
 
-/* A logged failure, and what followed it. */
-struct aftermath {
-    const struct fl_sim_exit *exit; /* The end of the node that is being judged, or NULL. */
-    bool last_words;                /* That came at once. */
-    bool superseded;                /* A later dump would explain it better. */
-};
-
-static bool ended_suddenly(const struct node *node, const struct fl_logged_failure *failure) {
-    FL_EACH (lines, &node->sudden_ends) {
-        if (*lines == failure->line + failure->dump.line_count)
-            return true;
-    }
-    return false;
-}
-
-/* A traceback reads the same whether or not something caught it. The exception that ends a program
- * is the last thing that it prints, unless a handler logs it and then shuts down. */
-static bool ended_a_process(const struct fl_crashes *crashes, const struct node *node,
-                            const struct fl_logged_failure *failure, struct aftermath after) {
-    bool unexcused = after.exit && after.exit->signal == 0 && !allowing_exit(crashes, after.exit);
-    if (!failure->dump.routine)
-        return ended_suddenly(node, failure) || (unexcused && !after.superseded);
-    return unexcused && after.last_words &&
-           failure->line + failure->dump.line_count == node->log.lines.count;
-}
-
-/* A pattern for all of a language's exceptions is meant for those that its servers survive, unless
- * the target passes over the exit too. `exit` is NULL if the process has only ended suddenly. */
-static bool is_meant(const struct fl_crashes *crashes, const char *signature,
-                     const struct fl_sim_exit *exit) {
-    const struct fl_sim_exit sudden = {.code = UNCAUGHT_STATUS};
-    return fl_signature_singled_out(&crashes->scene->target->oracles.suppress, signature) ||
-           is_suppressed_anyway(crashes, exit ? exit : &sudden, NULL) ||
-           (exit && allowing_exit(crashes, exit));
-}
-
-/* Returns true if the failure accounts for the exit. */
-static bool judge_failure(struct fl_crashes *crashes, int index, struct fl_logged_failure *failure,
-                          struct aftermath after) {
-    struct node *node = &crashes->nodes[index];
-    const struct fl_dump *dump = &failure->dump;
-    bool survived = dump->may_be_caught && !ended_a_process(crashes, node, failure, after);
-    if (survived && !fl_signature_matches_any(&crashes->scene->target->oracles.exceptions,
-                                              dump->signature.data)) {
-        fl_findings_caught(&crashes->scene->findings, dump->signature.data);
-        return false;
-    }
-    /* The target's errors would only give the same failure a second name. */
-    node->judged_lines = failure->line + dump->line_count;
-    if (is_allowed_failure(crashes, index, failure))
-        return false;
-    bool fatal = after.last_words && !survived;
-    bool insists = dump->is_exception && !survived && (fatal || ended_suddenly(node, failure)) &&
-                   !is_meant(crashes, dump->signature.data, after.exit);
-    return report_failure(crashes, index, failure, after.exit, insists) || fatal;
-}
-
-/* Judges the logged failures up to `until`. Returns true if one of them accounts for `exit`. */
-static bool judge_log(struct fl_crashes *crashes, int index, int64_t until,
-                      const struct fl_sim_exit *exit) {
-    struct node *node = &crashes->nodes[index];
-    FL_VEC(struct fl_logged_failure) failures = {0};
-    size_t last_dump = 0;
-    for (struct fl_logged_failure next;
-         fl_node_log_take(&node->log, crashes->scene->target, until, &next);) {
-        FL_PUSH(&failures, next);
-        if (next.dump.is_exception && !(next.dump.may_be_caught && next.dump.routine))
-            last_dump = next.line;
-    }
-    bool accounted = false;
-    FL_EACH (failure, &failures) {
-        int64_t end = node->log.times.items[failure->line + failure->dump.line_count - 1];
-        bool ended = exit && failure->time >= node->started;
-        struct aftermath after = {ended ? exit : NULL, ended && until - end <= LAST_WORDS,
-                                  failure->line < last_dump};
-        if (failure->line >= node->judged_lines)
-            accounted |= judge_failure(crashes, index, failure, after);
-        fl_buffer_free(&failure->dump.signature);
-    }
-    free(failures.items);
-    return accounted;
-}
-
 static void on_dump_waited(void *context, uint64_t index) {
     struct fl_crashes *crashes = context;
-    judge_log(crashes, (int)index, fl_sim_now(crashes->scene->sim) - DUMP_WAIT, NULL);
+    fl_crashes_judge_log(crashes, (int)index, fl_sim_now(crashes->scene->sim) - DUMP_WAIT, NULL);
 }
 
 static void follow_variant(const struct fl_crashes *crashes, struct node *node,
@@ -403,21 +217,22 @@ static void report_exit(struct fl_crashes *crashes, const struct fl_sim_exit *ba
     size_t end = node->log.lines.count, from = recent(crashes, node, QUOTE_WINDOW);
     struct fl_last_words words = last_words_of(crashes, node);
     struct fl_sim_exit full = *bare, *exit = &full;
-    if (is_suppressed_anyway(crashes, bare, words.complaint))
+    if (fl_crashes_suppress_exit(crashes, bare, words.complaint))
         words.line = NULL;
     else
         full = fl_death_with_stack(bare);
     struct fl_buffer signature = {0}, text = {0};
     fl_death_signature(exit, words, &signature);
-    describe_exit(crashes, exit, &text);
+    fl_crashes_describe_exit(crashes, exit, &text);
     fl_buffer_printf(&text, exit->frame_count ? ":" : ".");
     fl_death_stack(exit, &text);
     if (from < end) {
         fl_buffer_printf(&text, "\nIts last output:");
         fl_node_log_quote(&node->log, end - FL_MIN(end - from, (size_t)QUOTED_LINES), end, &text);
     }
-    convict(crashes, exit->machine,
-            &(struct charge){.signature = signature.data, .message = text.data, .exit = exit});
+    fl_crashes_convict(
+        crashes, exit->machine,
+        &(struct charge){.signature = signature.data, .message = text.data, .exit = exit});
     fl_buffer_free(&signature);
     fl_buffer_free(&text);
 }
@@ -480,12 +295,12 @@ static void judge_exit(struct fl_crashes *crashes, const struct fl_sim_exit *exi
     if (!fl_death_matters(exit) || sequel || crashes->boot_failure ||
         fl_findings_any(&crashes->scene->findings))
         return;
-    const struct fl_allowed_exit *rule = allowing_exit(crashes, exit);
+    const struct fl_allowed_exit *rule = fl_crashes_allowing_exit(crashes, exit);
     if (!rule && is_booting(crashes, node) && !fails_on_data(crashes, node)) {
         fail_boot(crashes, exit);
         return;
     }
-    if (!judge_log(crashes, exit->machine, now, exit) && !rule)
+    if (!fl_crashes_judge_log(crashes, exit->machine, now, exit) && !rule)
         report_exit(crashes, exit);
     if (!fl_findings_any(&crashes->scene->findings))
         excuse(crashes, exit, rule);
@@ -510,7 +325,7 @@ void fl_crashes_exited(struct fl_crashes *crashes, const struct fl_sim_exit *exi
 
 void fl_crashes_finish(struct fl_crashes *crashes) {
     for (size_t i = 0; i < crashes->scene->target->nodes.count; i++)
-        judge_log(crashes, (int)i, INT64_MAX, NULL);
+        fl_crashes_judge_log(crashes, (int)i, INT64_MAX, NULL);
 }
 
 const char *fl_crashes_boot_failure(const struct fl_crashes *crashes) {
