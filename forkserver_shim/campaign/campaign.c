@@ -192,6 +192,15 @@ static uint64_t gain(uint64_t now, uint64_t before) {
     return now > before ? now - before : 0;
 }
 
+static char *never_tested(const struct fl_tally *tally) {
+    const char *claim;
+    json_t *why;
+    json_object_foreach (tally->untested, claim, why)
+        if (!json_object_get(tally->tested, claim) && json_is_string(why))
+            return fl_format("No run tested %s:\n  %s", claim, json_string_value(why));
+    return NULL;
+}
+
 char *fl_campaign_doubt(const struct fl_campaign *campaign) {
     const struct fl_tally *tally = campaign->tally;
     uint64_t runs = gain(tally->runs, campaign->before.runs);
@@ -200,7 +209,7 @@ char *fl_campaign_doubt(const struct fl_campaign *campaign) {
     if (runs == 0)
         return fl_strdup("It ended before its first run did, so nothing was tested.");
     if (2 * (inconclusive + rejected) <= runs)
-        return NULL;
+        return never_tested(tally);
     const char *cause = tally->rejection ? tally->rejection : "";
     FL_EACH (doubt, &tally->doubts) {
         const json_t *before = json_object_get(campaign->before.doubts, doubt->key);

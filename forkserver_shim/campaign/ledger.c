@@ -2,6 +2,7 @@
 
 #include "campaign/json.h"
 #include "campaign/manifest.h"
+#include "oracle/evidence.h"
 #include "proto/base/file.h"
 #include "proto/wire.h"
 #include "sim/sim.h"
@@ -323,6 +324,19 @@ static void note_news(const struct fl_tally *tally, const struct fl_run_result *
         note_name(line, "unmodelled", tally->unmodelled, *call, json_true());
 }
 
+static void note_claims(const struct fl_tally *tally, const struct fl_run_verdict *verdict,
+                        json_t *line) {
+    FL_EACH (evidence, &verdict->evidence) {
+        if (!fl_claim_is_occasional(evidence->claim) ||
+            json_object_get(tally->tested, evidence->claim))
+            continue;
+        if (evidence->tested)
+            note_name(line, "tested", NULL, evidence->claim, json_true());
+        else
+            note_name(line, "untested", NULL, evidence->claim, json_string(evidence->text));
+    }
+}
+
 /* For each kind of fault in the schedule, how many of its steps took effect. */
 static json_t *faults_of(const struct fl_schedule *schedule, const struct fl_run_result *result) {
     json_t *faults = json_object();
@@ -348,6 +362,7 @@ int fl_ledger_run(struct fl_ledger *ledger, struct fl_schedule *schedule,
     json_object_set_new(line, "virtual_ms", json_integer(result->virtual_ns / FL_MS));
     json_object_set_new(line, "faults", faults_of(schedule, result));
     note_news(ledger->tally, result, line);
+    note_claims(ledger->tally, &result->verdict, line);
     return append(ledger, line, err);
 }
 

@@ -20,6 +20,8 @@ struct fl_tally *fl_tally_create(const char *folder) {
     tally->caught = json_object();
     tally->unmodelled = json_object();
     tally->edges = json_object();
+    tally->tested = json_object();
+    tally->untested = json_object();
     tally->offsets = json_object();
     tally->model_states_of = json_object();
     return tally;
@@ -59,6 +61,8 @@ void fl_tally_destroy(struct fl_tally *tally) {
     json_decref(tally->caught);
     json_decref(tally->unmodelled);
     json_decref(tally->edges);
+    json_decref(tally->tested);
+    json_decref(tally->untested);
     json_decref(tally->offsets);
     json_decref(tally->model_states_of);
     tdestroy(tally->state_tree, free_no_key);
@@ -195,6 +199,8 @@ static void take_line(struct fl_tally *tally, const char *worker, json_t *line) 
     json_object_update(tally->caught, json_object_get(line, "caught"));
     json_object_update(tally->edges, json_object_get(line, "edges"));
     json_object_update(tally->unmodelled, json_object_get(line, "unmodelled"));
+    json_object_update(tally->tested, json_object_get(line, "tested"));
+    json_object_update(tally->untested, json_object_get(line, "untested"));
     note_error(tally, worker, line);
 }
 

@@ -53,7 +53,8 @@ struct fl_tally {
     /* Objects used as maps from names: of wanted assertions to their kinds, and the rest to true.
      */
     json_t *wanted, *reached, *suppressed, *caught, *unmodelled, *edges;
-    struct fl_error error; /* What stopped a worker, until that worker starts again. */
+    json_t *tested, *untested; /* Likewise for occasional claims; the second maps to the reason. */
+    struct fl_error error;     /* What stopped a worker, until that worker starts again. */
 
     /* Private. */
     void *state_tree;

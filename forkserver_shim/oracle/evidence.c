@@ -16,6 +16,11 @@ __attribute__((format(printf, 4, 0))) static void add(struct fl_findings *findin
             (struct fl_evidence){fl_text_printable(claim), tested, fl_text_printable(text)});
 }
 
+bool fl_claim_is_occasional(const char *claim) {
+    return strncmp(claim, "role:", strlen("role:")) == 0 ||
+           strncmp(claim, "undo:", strlen("undo:")) == 0;
+}
+
 void fl_evidence_tested(struct fl_findings *findings, const char *claim, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -32,7 +37,9 @@ void fl_evidence_lacking(struct fl_findings *findings, const char *claim, const 
 
 void fl_evidence_overrule(struct fl_findings *findings, const char *reason) {
     struct fl_run_verdict old = findings->verdict;
-    findings->verdict = (struct fl_run_verdict){0};
+    findings->verdict =
+        (struct fl_run_verdict){.caught = old.caught, .excused_exits = old.excused_exits};
+    old.caught = (struct fl_names){0};
     if (old.outcome == FL_OUTCOME_FINDING)
         fl_findings_doubt(findings, "%s\nThat may be the only cause of %s:\n%s", reason,
                           old.signature, old.message);
@@ -57,10 +64,10 @@ void fl_evidence_weigh(struct fl_findings *findings) {
     FL_EACH (evidence, &verdict->evidence) {
         if (strcmp(evidence->claim, FL_CLAIM_STEPS) == 0)
             continue;
-        if (evidence->tested)
-            fl_buffer_printf(&tested, "; %s", evidence->text);
-        else
+        if (!evidence->tested)
             fl_buffer_printf(&lacking, "%s%s", lacking.size ? "\n" : "", evidence->text);
+        else if (!fl_claim_is_occasional(evidence->claim))
+            fl_buffer_printf(&tested, "; %s", evidence->text);
     }
     if (lacking.size > 0)
         fl_findings_doubt(findings, "%s", lacking.data);

@@ -9,7 +9,12 @@
  * run passes without it, and a regression test does not. */
 #define FL_CLAIM_STEPS "steps"
 
-/* The text is a clause of the pass's message, such as "the history fits its model". */
+/* Whether the claim is about a role or an undo. Only some schedules call on those, so a campaign
+ * can tell that one never works although most of its runs pass. */
+bool fl_claim_is_occasional(const char *claim);
+
+/* The text is a clause of the pass's message, such as "the history fits its model". That of an
+ * occasional claim is left out of it. */
 void fl_evidence_tested(struct fl_findings *findings, const char *claim, const char *format, ...)
     FL_PRINTF(3);
 /* The text says in sentences why not. */

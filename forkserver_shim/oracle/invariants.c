@@ -222,14 +222,6 @@ static bool forbids(const struct fl_invariant *invariant) {
     return invariant->rule == FL_INVARIANT_AT_MOST && invariant->most == 0;
 }
 
-static bool is_optional(const struct fl_target *target, const struct fl_invariant *invariant) {
-    const struct fl_yaml *all = fl_yaml_get(fl_yaml_get(target->root, "oracles"), "invariants");
-    struct fl_error ignored;
-    bool optional = false;
-    fl_yaml_bool(fl_yaml_get(fl_yaml_get(all, invariant->name), "optional"), &optional, &ignored);
-    return optional;
-}
-
 static void lack_events(struct fl_scene *scene, const struct fl_invariant *invariant) {
     struct fl_error absence = {0};
     if (fl_timeline_check_class(scene->timeline, invariant->event, &absence) == 0)
@@ -247,8 +239,7 @@ void fl_invariants_testify(const struct fl_invariants *invariants) {
     size_t checked = 0;
     FL_EACH (watch, &invariants->watches) {
         checked += watch->checked;
-        if (watch->checked == 0 && !forbids(watch->invariant) &&
-            !is_optional(invariants->scene->target, watch->invariant))
+        if (watch->checked == 0 && !forbids(watch->invariant) && !watch->invariant->optional)
             lack_events(invariants->scene, watch->invariant);
     }
     if (checked > 0)

@@ -113,11 +113,30 @@ static void judge_phase(struct fl_scene *scene, const struct fl_crashes *crashes
     }
 }
 
+static bool any_excused(const struct fl_scene *scene, const struct fl_crashes *crashes,
+                        const struct fl_recovery *recovery) {
+    for (int node = 0; node < (int)scene->target->nodes.count; node++)
+        if (is_excused(scene, crashes, recovery, node))
+            return true;
+    return false;
+}
+
+static void judge_undoing(struct fl_scene *scene, const struct fl_crashes *crashes,
+                          const struct fl_recovery *recovery) {
+    bool served = !recovery->waiting_for || recovery->phase != FL_WORKLOAD_RECOVER;
+    if (!scene->target->oracles.must_undo || !served || any_excused(scene, crashes, recovery))
+        return;
+    char *message = fl_format("The cluster serves again, but the administrative operations could "
+                              "not be undone.\n  %s",
+                              recovery->not_undone);
+    report(scene, "recovery:undo-stuck", message);
+    free(message);
+}
+
 static void judge_procedure(struct fl_scene *scene, const struct fl_crashes *crashes,
                             const struct fl_recovery *recovery) {
-    bool is_finding = recovery->stuck.is_finding && recovery->served > 0;
-    for (int node = 0; node < (int)scene->target->nodes.count; node++)
-        is_finding &= !is_excused(scene, crashes, recovery, node);
+    bool is_finding = recovery->stuck.is_finding && recovery->served > 0 &&
+                      !any_excused(scene, crashes, recovery);
     char *signature = fl_format("recovery:procedure-stuck:%s", recovery->stuck.name);
     if (is_finding)
         report(scene, signature, recovery->stuck.message);
@@ -150,13 +169,42 @@ static void testify_replicas(struct fl_scene *scene) {
         fl_evidence_tested(&scene->findings, "replicas", "%zu replicas agree", agreeing);
 }
 
-static void testify(struct fl_scene *scene, const struct fl_recovery *recovery) {
-    fl_evidence_tested(&scene->findings, "service", "the cluster served at the end");
+/* An undo that never works is told apart from one that a single run left stuck. */
+static void testify_undo(struct fl_scene *scene, const struct fl_recovery *recovery,
+                         const char *function) {
+    const struct fl_answer_count *count =
+        fl_answers_find(fl_workload_answers(scene->workload), function);
+    char *claim = fl_format("undo:%s", function);
+    struct fl_buffer text = {0};
+    if (count && count->ok > 0) {
+        fl_evidence_tested(&scene->findings, claim, "`%s` succeeded", function);
+    } else if (count && recovery->not_undone) {
+        fl_buffer_printf(&text, "No `%s` succeeded.", function);
+        fl_answer_explain(count, scene->target, &text);
+        fl_evidence_lacking(&scene->findings, claim, "%s", text.data);
+    }
+    fl_buffer_free(&text);
+    free(claim);
+}
+
+static void testify_undoing(struct fl_scene *scene, const struct fl_recovery *recovery) {
     if (recovery->not_undone)
         fl_evidence_lacking(&scene->findings, "undo",
                             "The administrative operations could not be undone, so the cluster was "
                             "not tested whole.\n  %s",
                             recovery->not_undone);
+    struct fl_names undos = {0};
+    FL_EACH (operation, &scene->target->workload.admin)
+        if (operation->undo >= 0)
+            fl_names_intern(&undos, scene->target->workload.admin.items[operation->undo].name);
+    FL_EACH (function, &undos)
+        testify_undo(scene, recovery, *function);
+    fl_names_free(&undos);
+}
+
+static void testify(struct fl_scene *scene, const struct fl_recovery *recovery) {
+    fl_evidence_tested(&scene->findings, "service", "the cluster served at the end");
+    testify_undoing(scene, recovery);
     if (recovery->overwrote_unread)
         fl_evidence_lacking(&scene->findings, "final-read",
                             "The only key could not be read until it was written again, so a lost "
@@ -170,6 +218,8 @@ void fl_recovery_judge(struct fl_scene *scene, const struct fl_crashes *crashes,
         judge_phase(scene, crashes, recovery);
     if (recovery->stuck.message)
         judge_procedure(scene, crashes, recovery);
+    else if (recovery->not_undone)
+        judge_undoing(scene, crashes, recovery);
     if (scene->target->workload.client.nodes == 0)
         return;
     if (recovery->waiting_for && recovery->phase != FL_WORKLOAD_COMPARE)

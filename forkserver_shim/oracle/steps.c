@@ -37,15 +37,17 @@ void fl_steps_note(struct fl_steps_seen *seen, struct fl_scene *scene,
 
 static void testify_role(struct fl_scene *scene, const char *role) {
     struct fl_error absence = {0};
-    FL_EACH (rule, &scene->target->events.role_rules) {
-        if (rule->role && strcmp(rule->role, role) == 0 &&
-            fl_timeline_check_class(scene->timeline, rule->class_name, &absence) == 0)
-            return;
-    }
+    bool held = false;
+    FL_EACH (rule, &scene->target->events.role_rules)
+        held = held || (rule->role && strcmp(rule->role, role) == 0 &&
+                        fl_timeline_check_class(scene->timeline, rule->class_name, &absence) == 0);
     char *claim = fl_format("role:%s", role);
-    fl_evidence_lacking(&scene->findings, claim,
-                        "No node ever had the role %s, which the schedule needs: %s.%s%s", role,
-                        absence.message, *absence.hint ? "\n  hint: " : "", absence.hint);
+    if (held)
+        fl_evidence_tested(&scene->findings, claim, "a node had the role %s", role);
+    else
+        fl_evidence_lacking(&scene->findings, claim,
+                            "No node ever had the role %s, which the schedule needs: %s.%s%s", role,
+                            absence.message, *absence.hint ? "\n  hint: " : "", absence.hint);
     free(claim);
 }
 

@@ -36,7 +36,7 @@ struct fl_run_verdict {
     char *stack;
     struct fl_names caught; /* Signatures of the exceptions that nodes logged and survived. */
     unsigned excused_exits; /* Ends of nodes that the target allows or suppresses. */
-    FL_VEC(struct fl_evidence) evidence; /* Empty for a finding. */
+    FL_VEC(struct fl_evidence) evidence; /* Empty if a finding or a doubt decided the run. */
 };
 
 void fl_verdict_free(struct fl_run_verdict *verdict);

@@ -115,7 +115,7 @@ int fl_invariant_read(const struct fl_target *target, const struct fl_yaml *map,
     invariant->name = map->key;
     const struct fl_yaml *reset = fl_yaml_get(map, "reset");
     if (fl_yaml_map(map, FL_NAMES("event", "where", "per", "reset", "optional", RULES), err) != 0 ||
-        fl_yaml_bool(fl_yaml_get(map, "optional"), &(bool){false}, err) != 0 ||
+        fl_yaml_bool(fl_yaml_get(map, "optional"), &invariant->optional, err) != 0 ||
         !fl_yaml_require(map, "event", err) ||
         read_class(target, fl_yaml_get(map, "event"), &invariant->event, err) != 0 ||
         read_where(target, fl_yaml_get(map, "where"), invariant, err) != 0 ||

@@ -51,6 +51,7 @@ struct fl_invariant {
     struct fl_names fields; /* Of the first three rules; one, unless it is FL_INVARIANT_SAME. */
     int64_t most;
     const char *earlier; /* The class of FL_INVARIANT_PRECEDED_BY. */
+    bool optional;       /* A run passes without an event for it. */
 };
 
 struct fl_oracles_section {
@@ -59,6 +60,7 @@ struct fl_oracles_section {
     struct fl_check_options history;
     json_t *initial; /* Owns that of `history`. */
     bool check_recovery;
+    bool must_undo; /* An undo that does not succeed after the heal is the system's fault. */
     int64_t settle_ns, recover_within_ns;
     FL_VEC(struct fl_error_pattern) errors;
     struct fl_names exceptions; /* Patterns of those that are findings even if they are caught. */

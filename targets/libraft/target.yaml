@@ -124,7 +124,7 @@ admin:
 
 oracles:
   # A leader waits 30 s before it sends again a snapshot that a busy follower has dropped.
-  recovery: {within: 45s}
+  recovery: {within: 45s, undo: true}
   allowed_exits:
     - {after: [disk-error, disk-full], status: 1}
   invariants:
