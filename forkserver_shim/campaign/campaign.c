@@ -146,6 +146,7 @@ void fl_campaign_close(struct fl_campaign *campaign) {
 
 int fl_campaign_start(struct fl_campaign *campaign, struct fl_error *err) {
     const struct fl_tally *tally = campaign->tally;
+    json_object_clear(tally->untested); /* The target may have been mended since. */
     campaign->before =
         (__typeof__(campaign->before)){tally->runs,         tally->passed,   tally->failed,
                                        tally->inconclusive, tally->rejected, json_object()};

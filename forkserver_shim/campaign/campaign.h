@@ -49,8 +49,8 @@ enum fl_campaign_state fl_campaign_poll(struct fl_campaign *campaign, struct fl_
 /* Ends the workers. Their last runs reach the tally at its next refresh. */
 void fl_campaign_stop(struct fl_campaign *campaign);
 
-/* NULL if most runs of this start had a verdict. Otherwise a few lines that say so, with the
- * commonest cause, which the caller frees. */
+/* NULL if most runs of this start had a verdict, and no role or undo that they needed always
+ * failed. Otherwise a few lines with the cause, which the caller frees. */
 char *fl_campaign_doubt(const struct fl_campaign *campaign);
 
 #endif

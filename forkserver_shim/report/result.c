@@ -14,27 +14,42 @@ void fl_report_indented(struct fl_buffer *out, const char *text) {
     }
 }
 
-static void append_list(struct fl_buffer *out, const char *heading, char *const *items,
-                        size_t count) {
-    if (count > 0)
+static void append_list(struct fl_buffer *out, const char *heading, const json_t *items) {
+    if (json_array_size(items) > 0)
         fl_buffer_printf(out, "%s:\n", heading);
-    for (size_t i = 0; i < count; i++)
-        fl_report_indented(out, items[i]);
+    for (size_t i = 0; i < json_array_size(items); i++)
+        fl_report_indented(out, json_string_value(json_array_get(items, i)));
 }
 
-static void append_unreached(const struct fl_run_result *result, struct fl_buffer *out) {
+static void append_unreached(struct fl_buffer *out, const json_t *assertions) {
     enum { LISTED_MAX = 10 };
     size_t count = 0;
-    FL_EACH (assertion, &result->assertions) {
-        if (!assertion->wanted || assertion->reached)
+    for (size_t i = 0; i < json_array_size(assertions); i++) {
+        const char *kind = "", *name = "";
+        int wanted = 0, reached = 0;
+        json_unpack(json_array_get(assertions, i), "{ss ss sb sb}", "kind", &kind, "name", &name,
+                    "wanted", &wanted, "reached", &reached);
+        if (!wanted || reached)
             continue;
         if (count++ == 0)
             fl_buffer_printf(out, "Not reached in this run:\n");
         if (count <= LISTED_MAX)
-            fl_buffer_printf(out, "  %s: %s\n", assertion->kind, assertion->name);
+            fl_buffer_printf(out, "  %s: %s\n", kind, name);
     }
     if (count > LISTED_MAX)
         fl_buffer_printf(out, "  and %zu more, which --json lists\n", count - LISTED_MAX);
+}
+
+void fl_report_caveats(const json_t *facts, struct fl_buffer *out) {
+    static const char *const lists[][2] = {
+        {"suppressed", "Suppressed"},
+        {"caught", "Exceptions that a node caught and logged"},
+        {"unmodelled", "Calls that are not modelled, and so failed"},
+        {"changes", "Since this schedule was kept"},
+    };
+    for (size_t i = 0; i < FL_COUNT(lists); i++)
+        append_list(out, lists[i][1], json_object_get(facts, lists[i][0]));
+    append_unreached(out, json_object_get(facts, "assertions"));
 }
 
 void fl_report_text(const struct fl_run_result *result, struct fl_buffer *out) {
@@ -47,14 +62,10 @@ void fl_report_text(const struct fl_run_result *result, struct fl_buffer *out) {
                      result->verdict.signature[0] ? ": " : "", result->verdict.signature);
     fl_report_indented(out, result->verdict.message);
     fl_buffer_printf(out, "\n");
-    append_list(out, "Suppressed", result->suppressed.items, result->suppressed.count);
-    append_list(out, "Exceptions that a node caught and logged", result->verdict.caught.items,
-                result->verdict.caught.count);
-    append_list(out, "Calls that are not modelled, and so failed", result->unmodelled.items,
-                result->unmodelled.count);
-    append_list(out, "Since this schedule was kept", result->changes.items, result->changes.count);
-    append_list(out, "To open the core files", result->cores.items, result->cores.count);
-    append_unreached(result, out);
+    json_t *facts = fl_report_object(result);
+    fl_report_caveats(facts, out);
+    append_list(out, "To open the core files", json_object_get(facts, "cores"));
+    json_decref(facts);
     fl_buffer_printf(out,
                      "Operations: %" PRIu64 " ok, %" PRIu64 " failed, %" PRIu64
                      " unknown. Steps: %" PRIu64 " applied, %" PRIu64 " not.\n",

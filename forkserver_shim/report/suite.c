@@ -26,10 +26,10 @@ static const char *verdict_of(const struct fl_regression *regression) {
 static void append_details(const struct fl_regression *regression, struct fl_buffer *out) {
     if (regression->outcome != FL_OUTCOME_PASS)
         fl_report_indented(out, regression->message);
-    const json_t *changes = json_object_get(regression->facts, "changes");
-    for (size_t i = 0; i < json_array_size(changes); i++)
-        fl_buffer_printf(out, "  Since it was kept, %s.\n",
-                         json_string_value(json_array_get(changes, i)));
+    struct fl_buffer caveats = {0};
+    fl_report_caveats(regression->facts, &caveats);
+    fl_report_indented(out, caveats.data ? caveats.data : "");
+    fl_buffer_free(&caveats);
     if (regression->tried > 0) {
         fl_buffer_printf(out, "  %" PRIu64 " of %" PRIu64 " neighbours fail", regression->failed,
                          regression->tried);

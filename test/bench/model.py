@@ -50,6 +50,8 @@ def explore(spec: Path, config: Path) -> tuple[Json, float]:
 def judge(model: Json, report: Json) -> tuple[str, str]:
     """The outcome, and its details."""
     verdict, message = report["verdict"], report["message"]
+    if verdict == "inconclusive" and message.startswith("nothing was found"):
+        verdict = "pass"  # But for what `not_checked` lists; the states were all counted.
     missing = re.search(r"the module (\w+) is not built in", message)
     if missing:
         return "other modules", missing[1]

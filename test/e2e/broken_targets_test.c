@@ -16,9 +16,7 @@ enum { FINDING = 1, ERROR = 2, INCONCLUSIVE = 3 };
 #define SCRIPT(text) \
     "    command:\n", "    command:\n      - sh\n      - -c\n      - '" text "'\n      - sh\n"
 /* Gives the operation to a client that answers every request so. */
-#define ANSWERS(function, reply)                                                                  \
-    "    " function ": {send", "    " function ": {command: 'sh ${target}/client.sh " reply "'} " \
-                                                                                            "# "
+#define ANSWERS(f, reply) " " f ": {send", " " f ": {command: sh /faultline/target/c " reply "} #"
 
 static const char client[] =
     "while read -r line; do\n"
@@ -152,7 +150,7 @@ static const char *write_target(const struct breakage *breakage) {
         text = test_format("%.*s%s%s", (int)(at - text), text, breakage->edits[i + 1],
                            at + strlen(breakage->edits[i]));
     }
-    test_write("client.sh", client);
+    test_write("c", client);
     return test_write("target.yaml", text);
 }
 

@@ -1,4 +1,5 @@
 /* What a run must have examined to pass. broken_targets_test.c has the mistakes in a target. */
+#include "test/support/afl.h"
 #include "test/support/oracle_targets.h"
 
 #include <criterion/criterion.h>
@@ -51,6 +52,9 @@ Test(evidence, replicas_are_compared_when_an_undo_fails) {
         TEST_OUTCOME(edited(test_store_target("none", TWO_STORES), futile), schedule));
     TEST_CONTAINS(outcome.message, "could not be undone");
     TEST_CONTAINS(test_outcome_key(outcome, "evidence"), "2 replicas agree");
+    const char *strict = "oracles: {history: off, recovery: {within: 5s, undo: true}}";
+    TEST_FINDING(TEST_OUTCOME(edited(test_store_target("none", strict), futile), schedule),
+                 "recovery:undo-stuck");
     TEST_FINDING(TEST_OUTCOME(edited(test_store_target("diverge", TWO_STORES), futile), schedule),
                  "recovery:replicas-differ");
 }
@@ -106,6 +110,35 @@ Test(evidence, an_invariant_needs_an_event_unless_it_is_optional) {
             .message,
         "there has been no log:rare event");
     TEST_PASS(TEST_OUTCOME(test_store_target("none", test_format("%s, optional: true}}}", head))));
+}
+
+Test(evidence, a_campaign_does_not_pass_with_a_role_that_no_run_had) {
+    const char *roles = "roles: {server: start, spare: 'event:spare'}";
+    const char *target = test_store_target("none", roles), *out = test_path("out");
+    test_encode("out/seeds/a", "1s pause spare\n");
+    for (int i = 0; i < 3; i++)
+        test_encode(test_format("out/seeds/b%d", i), test_format("seed %d\n1s pause server\n", i));
+    const char *const *fuzz = TEST_LIST(test_built("faultline"), "fuzz", target, "-o", out,
+                                        "--runs", "20", "--seed", "1");
+    TEST_CONTAINS(TEST_STATUS(test_run((struct test_command){.argv = fuzz}), 3).out,
+                  "No run tested role:spare");
+    edited(target, "s/event:spare/recv/");
+    TEST_STATUS(test_run((struct test_command){.argv = fuzz}), 0);
+}
+
+Test(suites, carry_the_caveats_of_a_single_run) {
+    const char *target = test_store_target("forget", "oracles: {suppress: 'history:*'}");
+    const char *xml = test_path("report.xml"), *schedule = test_write("s", "1s kill n1\n");
+    const char *script = "script=unshare -U true 2>/dev/null; exec \"$0\" \"$1\"";
+    const char *said =
+        TEST_STATUS(TEST_FAULTLINE("run", target, schedule, "--set", script, "--junit", xml), 0)
+            .out;
+    for (const char *const *caveat = TEST_LIST("Suppressed:\n    history:", "failed:\n    unshare");
+         *caveat; caveat++) {
+        TEST_CONTAINS(said, *caveat);
+        TEST_CONTAINS(strstr(TEST_CONTAINS(test_read(xml, NULL), "<system-out>"), "<system-out>"),
+                      *caveat);
+    }
 }
 
 Test(suites, an_inconclusive_neighbour_is_no_pass) {

@@ -4,12 +4,17 @@
 
 #include <criterion/criterion.h>
 
-#define V1 "test/stored/v1/"
+#define V1 "test/stored/v1"
 #define LOST "history:lost-write"
+
+static const char *in_v1(const char *name) {
+    return test_format(V1 "/%s", name);
+}
 
 Test(stored, schedules_keep_every_line_and_byte) {
     for (const char *const *name = TEST_LIST("schedule", "seed"); *name; name++) {
-        const char *wire = test_format(V1 "%s.bin", *name), *text = test_format(V1 "%s.txt", *name);
+        const char *wire = test_format(V1 "/%s.bin", *name),
+                   *text = test_format(V1 "/%s.txt", *name);
         cr_expect_str_eq(TEST_STATUS(TEST_FAULTLINE("show", wire), 0).out, test_read(text, NULL));
         TEST_STATUS(TEST_FAULTLINE("encode", text, "-o", test_path("again")), 0);
         TEST_STATUS(TEST_RUN("cmp", wire, test_path("again")), 0);
@@ -17,15 +22,17 @@ Test(stored, schedules_keep_every_line_and_byte) {
 }
 
 Test(stored, a_finding_replays_on_its_target_and_passes_once_mended) {
-    for (const char *const *path = TEST_LIST(V1 "schedule.bin", V1 "schedule.txt"); *path; path++) {
+    for (const char *const *path = TEST_LIST(in_v1("schedule.bin"), in_v1("schedule.txt")); *path;
+         path++) {
         cr_expect_eq(TEST_FINDING(TEST_OUTCOME(V1, *path), LOST).faults_applied, 4);
         TEST_PASS(TEST_OUTCOME(V1, *path, "--set", "folder=/data"));
     }
-    cr_expect_gt(TEST_PASS(TEST_OUTCOME(V1, V1 "seed.bin")).faults_applied, 0);
+    cr_expect_gt(TEST_PASS(TEST_OUTCOME(V1, in_v1("seed.bin"))).faults_applied, 0);
 }
 
 Test(stored, a_history_gets_its_verdict) {
-    for (const char *const *path = TEST_LIST(V1 "history.jsonl", V1 "history.edn"); *path; path++) {
+    for (const char *const *path = TEST_LIST(in_v1("history.jsonl"), in_v1("history.edn")); *path;
+         path++) {
         const json_t *result = test_json(
             TEST_STATUS(TEST_FAULTLINE("check", "--model", "register", "--json", *path), 1).out);
         cr_expect_str_eq(test_json_text(result, "signature"), LOST);
@@ -40,7 +47,7 @@ static const json_t *only(const json_t *status, const char *key) {
 
 Test(stored, a_campaign_opens_and_resumes) {
     const char *folder = test_path("campaign");
-    TEST_STATUS(TEST_RUN("tar", "-xzf", V1 "campaign.tar.gz", "-C", test_path("")), 0);
+    TEST_STATUS(TEST_RUN("tar", "-xzf", in_v1("campaign.tar.gz"), "-C", test_path("")), 0);
     const json_t *status = test_campaign(folder);
     static const struct {
         const char *key;

@@ -81,7 +81,7 @@ Test(host, files_of_another_root_have_another_time) {
     const char *before = lab_finish(lab_shell(0, script));
     cr_assert_eq(fl_sim_set_root(lab.sim, 0, test_path("image"), "new", &err), 0, "%s",
                  err.message);
-    cr_assert_eq(fl_sim_set_root(lab.sim, 0, NULL, NULL, &err), 0, "%s", err.message);
+    cr_assert_eq(fl_sim_set_root(lab.sim, 0, NULL, "host", &err), 0, "%s", err.message);
     cr_expect_gt(atol(lab_finish(lab_shell(0, script))), atol(before));
 }
 

@@ -8,6 +8,7 @@
  * @property {number[]} culprits
  * @property {{ns: number, text: string}[]} notes
  * @property {string[]} suppressed
+ * @property {string[]} caught
  * @property {string[]} unmodelled
  * @property {number} ops_ok
  * @property {number} ops_failed
@@ -173,6 +174,7 @@ function openRun() {
       ...storyPart(view, result), ...fileSystemsPart(result), ...modelPart(view, result),
       ...replayPart(result),
       ...titledList('Findings that the target suppresses', result.suppressed),
+      ...titledList('Exceptions that a node caught and logged', result.caught),
       ...titledList('System calls that are not simulated, and failed', result.unmodelled));
   const focus = byId('to-focus');
   focus.textContent = result.verdict === 'finding' ? 'Go to the violation' : 'Reset';
