@@ -114,7 +114,8 @@ Test(evidence, an_invariant_needs_an_event_unless_it_is_optional) {
 
 Test(evidence, a_campaign_does_not_pass_with_a_role_that_no_run_had) {
     const char *roles = "roles: {server: start, spare: 'event:spare'}";
-    const char *target = test_store_target("none", roles), *out = test_path("out");
+    const char *target = edited(test_store_target("none", roles), "s/allow: .*]/allow: [pause]/");
+    const char *out = test_path("out");
     test_encode("out/seeds/a", "1s pause spare\n");
     for (int i = 0; i < 3; i++)
         test_encode(test_format("out/seeds/b%d", i), test_format("seed %d\n1s pause server\n", i));
