@@ -5,32 +5,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SEQUEL                                                                        \
-    FL_SECOND /* A node that gives up so soon after an error may have done so for it. \
-               */
+/* A node that gives up so soon after an error may have done so for it. */
+#define SEQUEL FL_SECOND
+#define PROBE_SEQUEL (200 * FL_US)
 
 void fl_unmodelled_note(struct fl_refused_calls *calls, const struct fl_scene *scene, int machine,
-                        const char *name) {
+                        const char *name, bool is_probe) {
     if (machine >= (int)scene->target->nodes.count ||
         fl_nemesis_counts(scene->nemesis).applied == 0)
         return;
-    struct fl_refused_call call = {.name = name, .node = machine, .time = fl_sim_now(scene->sim)};
+    struct fl_refused_call call = {.name = fl_strdup(name),
+                                   .is_probe = is_probe,
+                                   .node = machine,
+                                   .time = fl_sim_now(scene->sim)};
     fl_timeline_events(scene->timeline, &call.event);
     FL_PUSH(calls, call);
+}
+
+void fl_refused_calls_free(struct fl_refused_calls *calls) {
+    FL_EACH (call, calls)
+        free(call->name);
+    free(calls->items);
 }
 
 /* A crash by a signal stays, since handlers that report one make odd calls of their own. */
 static bool may_have_caused(const struct fl_refused_call *call, const struct fl_scene *scene) {
     const struct fl_run_verdict *verdict = &scene->findings.verdict;
     if (fl_class_matches("recovery", verdict->signature))
-        return true;
+        return !call->is_probe;
     if (verdict->culprits.count == 0 || verdict->culprits.items[0] < call->event ||
         (strstr(verdict->signature, "crash:") && !strstr(verdict->signature, "crash:SIGABRT")))
         return false;
     size_t count;
     const struct fl_event *first =
         &fl_timeline_events(scene->timeline, &count)[verdict->culprits.items[0]];
-    return first->machine == call->node && first->time - call->time <= SEQUEL &&
+    return first->machine == call->node &&
+           first->time - call->time <= (call->is_probe ? PROBE_SEQUEL : SEQUEL) &&
            (first->kind == FL_EVENT_EXIT || first->kind == FL_EVENT_LOG) &&
            !fl_class_matches("invariant", verdict->signature);
 }
@@ -43,7 +53,7 @@ void fl_unmodelled_judge(const struct fl_refused_calls *calls, struct fl_scene *
                                 fl_scene_moment(scene, call->time).text);
         if (fl_findings_any(&scene->findings) && may_have_caused(call, scene))
             fl_evidence_overrule(&scene->findings, words);
-        else
+        else if (!call->is_probe)
             fl_evidence_lacking(&scene->findings, "simulation", "%s", words);
         free(words);
     }

@@ -87,7 +87,12 @@ static void on_unmodelled(void *context, int machine, const char *name) {
     struct fl_session *session = context;
     char *printable = fl_text_printable(name);
     FL_PUSH(&session->unmodelled, printable);
-    fl_unmodelled_note(&session->refused_after_fault, &session->scene, machine, printable);
+    fl_unmodelled_note(&session->refused_after_fault, &session->scene, machine, printable, false);
+}
+
+static void on_absent(void *context, int machine, const char *name) {
+    struct fl_session *session = context;
+    fl_unmodelled_note(&session->refused_after_fault, &session->scene, machine, name, true);
 }
 
 static void on_event(void *context, const struct fl_event *event) {
@@ -189,7 +194,8 @@ struct fl_session *fl_session_create(const struct fl_target *target, const char 
                      .output = on_output,
                      .reported = on_reported,
                      .exited = on_exited,
-                     .unmodelled = on_unmodelled},
+                     .unmodelled = on_unmodelled,
+                     .absent = on_absent},
         .limits = target->limits,
         .epoch_s = target->epoch_s,
         .file_system = target->file_system,
@@ -263,7 +269,7 @@ void fl_session_destroy(struct fl_session *session) {
     free(session->recovery.stuck.message);
     free(session->recovery.not_undone);
     fl_names_free(&session->unmodelled);
-    free(session->refused_after_fault.items);
+    fl_refused_calls_free(&session->refused_after_fault);
     fl_steps_seen_free(&session->steps);
     fl_names_free(&session->kept.core_commands);
     fl_capture_free(&session->kept.capture);

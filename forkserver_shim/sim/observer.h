@@ -84,6 +84,9 @@ struct fl_sim_observer {
     /* A call or an option that is not modelled, such as "ptrace" or "ioctl 0x8912". The program
      * got an error. Reported once for each name. */
     void (*unmodelled)(void *context, int machine, const char *name);
+    /* Likewise for a call that some kernels or file systems lack too, and that most programs do
+     * without, such as "copy_file_range". */
+    void (*absent)(void *context, int machine, const char *name);
 };
 
 #endif

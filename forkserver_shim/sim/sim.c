@@ -84,6 +84,7 @@ void fl_sim_destroy(struct fl_sim *sim) {
     free(sim->exposures.items);
     free(sim->code_watchers.items);
     free(sim->unmodelled.items);
+    free(sim->absent.items);
     free(sim->line.items);
     free(sim->garbage.items);
     free(sim->chunk);

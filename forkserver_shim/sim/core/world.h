@@ -65,6 +65,7 @@ struct fl_sim {
     FL_VEC(struct fl_exposure) exposures;
     void *host_files; /* A tree of those that any machine has asked for. */
     FL_VEC(char *) unmodelled;
+    FL_VEC(long) absent; /* Numbers of the syscalls that have been reported so. */
     FL_VEC(struct fl_frozen_file) frozen_files;
     fl_sim_process_visitor *on_failure;
     void *failure_context;

@@ -198,8 +198,7 @@ static long on_umask(struct fl_call *call) {
 
 /* As on a file system that has no extended attributes. */
 static long on_xattr(struct fl_call *call) {
-    (void)call;
-    return -EOPNOTSUPP;
+    return fl_syscall_absent(call, EOPNOTSUPP);
 }
 
 static const struct fl_syscall calls[] = {

@@ -10,14 +10,32 @@ long fl_syscall_succeed(struct fl_call *call) {
     return 0;
 }
 
+long fl_syscall_absent(struct fl_call *call, int error) {
+    struct fl_sim *sim = call->machine->sim;
+    FL_EACH (number, &sim->absent)
+        if (*number == call->number)
+            return -error;
+    FL_PUSH(&sim->absent, call->number);
+    char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86_64, (int)call->number);
+    if (name && sim->options.observer.absent)
+        sim->options.observer.absent(sim->options.observer.context, call->machine->index, name);
+    free(name);
+    return -error;
+}
+
 static long absent(struct fl_call *call) {
+    return fl_syscall_absent(call, ENOSYS);
+}
+
+/* The C library makes these, and always does without. */
+static long spared(struct fl_call *call) {
     (void)call;
     return -ENOSYS;
 }
 
 /* Programs probe for these and do without, as they must on older or locked-down kernels. */
 static const struct fl_syscall absent_calls[] = {
-    {SYS_clone3, absent},     {SYS_rseq, absent},          {SYS_io_uring_setup, absent},
+    {SYS_clone3, spared},     {SYS_rseq, spared},          {SYS_io_uring_setup, absent},
     {SYS_pidfd_open, absent}, {SYS_openat2, absent},       {SYS_copy_file_range, absent},
     {SYS_membarrier, absent}, {SYS_get_mempolicy, absent}, {SYS_userfaultfd, absent},
 };

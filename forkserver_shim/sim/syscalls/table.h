@@ -26,5 +26,7 @@ long fl_syscall_dispatch(struct fl_call *call);
 
 /* For calls that ask for something that the simulation's kernel may skip. */
 long fl_syscall_succeed(struct fl_call *call);
+/* Tells the observer's `absent`, and returns the negated error. */
+long fl_syscall_absent(struct fl_call *call, int error);
 
 #endif
