@@ -224,11 +224,18 @@ static void report_exit(struct fl_crashes *crashes, const struct fl_sim_exit *ba
     struct fl_buffer signature = {0}, text = {0};
     fl_death_signature(exit, words, &signature);
     fl_crashes_describe_exit(crashes, exit, &text);
-    fl_buffer_printf(&text, exit->frame_count ? ":" : ".");
-    fl_death_stack(exit, &text);
+    /* A signal is explained by the stack, and an exit by the output. */
+    bool stack_first = exit->signal != 0 && exit->frame_count > 0;
+    fl_buffer_printf(&text, stack_first ? ":" : ".");
+    if (stack_first)
+        fl_death_stack(exit, &text);
     if (from < end) {
         fl_buffer_printf(&text, "\nIts last output:");
         fl_node_log_quote(&node->log, end - FL_MIN(end - from, (size_t)QUOTED_LINES), end, &text);
+    }
+    if (!stack_first && exit->frame_count > 0) {
+        fl_buffer_printf(&text, "\nIts stack:");
+        fl_death_stack(exit, &text);
     }
     fl_crashes_convict(
         crashes, exit->machine,
