@@ -1,4 +1,5 @@
-/* oracles_section.h: the `oracles` section of target.yaml. docs/oracles.md is its reference. */
+/* oracles_section.h: the `oracles` section of target.yaml. docs/oracles.md and
+ * docs/signatures.md are its reference. */
 #ifndef FL_TARGET_ORACLES_SECTION_H
 #define FL_TARGET_ORACLES_SECTION_H
 
