@@ -105,6 +105,7 @@ roles:
   none: [log:pre-candidate, log:candidate]
 
 oracles:
+  recovery: {undo: true}
   allowed_exits:
     - {status: 0, log: 'NODE REMOVED'}
   errors:

@@ -27,7 +27,7 @@ class Quarry:
 QUARRIES = {
     "libraft": Quarry(
         wanted="(?s)SIGSEGV.*roll back membership",
-        seed=101,
+        seed=110,
         settings=("--set=disk_errors=off",),  # Or else most runs end in other crashes.
         story="This is a real bug in Debian's unmodified libraft 0.15 (canonical/raft#250, fixed\n"
               "in 0.17.1). A leader accepts a membership change that never reaches a majority.\n"
