@@ -77,11 +77,12 @@ Test(triage, a_folder_is_a_suite_whose_worst_result_is_the_status) {
     cr_expect_str_eq(test_json_text(json, "verdict"), "finding");
     cr_expect_eq(json_array_size(json_object_get(json, "schedules")), 4);
 
-    const char *summarise = "import sys, xml.etree.ElementTree as tree\n"
-                            "for case in tree.parse(sys.argv[1]).iter('testcase'):\n"
-                            "    print(case.get('name'), *[each.get('type') for each in case])";
+    const char *summarise =
+        "import sys, xml.etree.ElementTree as tree\n"
+        "for case in tree.parse(sys.argv[1]).iter('testcase'):\n"
+        "    print(case.get('name'), *[each.get('type', each.tag) for each in case])";
     cr_expect_str_eq(TEST_STATUS(TEST_RUN("python3", "-c", summarise, xml), 0).out,
-                     "<a> & \"b\" finding\ncalm\nstale inconclusive\ntypo error\n");
+                     "<a> & \"b\" finding\ncalm system-out\nstale inconclusive\ntypo error\n");
 }
 
 Test(triage, neighbours_fail_with_the_bug_and_pass_without) {
