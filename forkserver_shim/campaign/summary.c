@@ -306,6 +306,7 @@ json_t *fl_summary_object(const struct fl_manifest *manifest, const struct fl_ta
         {"assertions_reached", names_json(tally->reached, NULL)},
         {"assertions_unreached", names_json(tally->wanted, tally->reached)},
         {"suppressed", names_json(tally->suppressed, NULL)},
+        {"untested", names_json(tally->untested, tally->tested)},
         {"caught", names_json(tally->caught, NULL)},
         {"model_states", json_integer((json_int_t)tally->model_states)},
         {"edges", json_integer((json_int_t)json_object_size(tally->edges))},

@@ -132,6 +132,8 @@ Test(evidence, a_campaign_does_not_pass_with_a_role_that_no_run_had) {
                                         "--runs", "20", "--seed", "1");
     TEST_CONTAINS(TEST_STATUS(test_run((struct test_command){.argv = fuzz}), 3).out,
                   "No run tested role:spare");
+    const json_t *untested = json_object_get(test_campaign(out), "untested");
+    cr_expect_str_eq(json_string_value(json_array_get(untested, 0)), "role:spare");
     edited(target, "s/event:spare/recv/");
     TEST_STATUS(test_run((struct test_command){.argv = fuzz}), 0);
 }

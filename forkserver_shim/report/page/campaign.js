@@ -19,6 +19,7 @@
  * @property {string[]} assertions_reached
  * @property {string[]} assertions_unreached
  * @property {string[]} suppressed
+ * @property {string[]} untested
  * @property {string[]} caught
  * @property {string[]} unmodelled
  * @property {?string} error
@@ -43,7 +44,8 @@
 function summaryPart(status, campaign) {
   const inState = (/** @type {string} */ wanted) => status.findings.filter(({state}) => state === wanted).length;
   const [found, unjudged, fixed] = ['failing', 'unjudged', 'fixed'].map(inState);
-  const judged = !unjudged && status.passed > 0 && 2 * (status.inconclusive + status.rejected) <= status.runs;
+  const judged = !unjudged && status.passed > 0 && status.untested.length === 0 &&
+      2 * (status.inconclusive + status.rejected) <= status.runs;
   const verdict = found ? 'finding' : judged ? 'pass' : 'inconclusive';
   const title = `${campaign.name}: ${found ? counted(found, 'distinct finding') : 'no finding'} in ` +
       counted(status.runs, 'run') + (fixed ? `, ${figure(fixed)} fixed` : '') +
