@@ -1,5 +1,6 @@
 /* The host's files, as a target's programs see them. */
 #include "cluster/cluster.h"
+#include "proto/base/file.h"
 #include "proto/base/text.h"
 #include "proto/names.h"
 #include "target/home.h"
@@ -12,13 +13,6 @@
 
 static const char *const our_folders[] = {FL_GUEST_TARGET, FL_GUEST_BIN, FL_GUEST_PACKAGES};
 static const char *const private_folders[] = {"/tmp", "/var/tmp", "/run", "/dev/shm"};
-
-/* What follows `folder` in `path`, from the slash on; or NULL if the path lies elsewhere. */
-static const char *below(const char *path, const char *folder) {
-    size_t length = strlen(folder);
-    bool inside = strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
-    return inside ? path + length : NULL;
-}
 
 static char *our_folder(const struct fl_target *target, const char *guest_path) {
     return strcmp(guest_path, FL_GUEST_TARGET) == 0 ? fl_strdup(target->folder)
@@ -50,14 +44,15 @@ char *fl_cluster_host_path(const struct fl_target *target, const char *guest_pat
 static const char *below_private_folder(const char *path) {
     const char *rest = NULL;
     for (size_t i = 0; !rest && i < FL_COUNT(private_folders); i++)
-        rest = below(path, private_folders[i]);
+        rest = fl_path_below(path, private_folders[i]);
     return rest;
 }
 
 /* For /tmp/x/bin/server this notes all of /tmp/x, where its libraries are likely to be. */
 static void note_hidden(struct fl_names *hidden, const char *path) {
     const char *rest = below_private_folder(path);
-    if (!rest || !rest[0] || !rest[1] || rest[1] == '/' || below(rest, "/.") || below(rest, "/.."))
+    if (!rest || !rest[0] || !rest[1] || rest[1] == '/' || fl_path_below(rest, "/.") ||
+        fl_path_below(rest, "/.."))
         return;
     char *top = fl_strndup(path, (size_t)(strchrnul(rest + 1, '/') - path));
     fl_names_intern(hidden, top);
@@ -115,16 +110,16 @@ static int hint_remedy(const struct fl_target *target, const char *guest_path,
                        const char *parameter, struct fl_error *err) {
     if (strstr(guest_path, FL_NO_BREAK_SPACE))
         return fl_error_hint(err, "it has no-break spaces, which do not part a command's words");
-    if (below(guest_path, FL_GUEST_BIN) && fl_home_is_installed())
+    if (fl_path_below(guest_path, FL_GUEST_BIN) && fl_home_is_installed())
         return fl_error_hint(err, "this installation lacks it; build it in faultline's source");
-    if (below(guest_path, FL_GUEST_PACKAGES) && fl_home_is_installed())
+    if (fl_path_below(guest_path, FL_GUEST_PACKAGES) && fl_home_is_installed())
         return fl_error_hint(err,
                              "install the Debian packages in %s/packages.txt, or unpack them "
                              "into a folder and set FAULTLINE_PACKAGES to it",
                              target->folder);
-    if (below(guest_path, FL_GUEST_BIN))
+    if (fl_path_below(guest_path, FL_GUEST_BIN))
         return fl_error_hint(err, "run `make`, which builds the shipped programs");
-    if (below(guest_path, FL_GUEST_PACKAGES))
+    if (fl_path_below(guest_path, FL_GUEST_PACKAGES))
         return hint_unpacking(target, parameter, err);
     if (parameter)
         return fl_error_hint(err, "give the right path with --set %s=PATH", parameter);
@@ -139,7 +134,7 @@ static int check_parameter(const struct fl_target *target, const struct fl_param
         fl_error_set(err, "parameter %s: cannot find '%s': %s", parameter->name, path,
                      strerror(errno));
         hint_remedy(target, parameter->value, parameter->name, err);
-    } else if (below(path, FL_SIM_DISK)) {
+    } else if (fl_path_below(path, FL_SIM_DISK)) {
         fl_error_set(err, "parameter %s: each node's own disk hides '%s'", parameter->name, path);
         status = fl_error_hint(err, "move it out of " FL_SIM_DISK);
     }
@@ -153,8 +148,8 @@ static bool comes_from_host(const struct fl_variant *variant, const char *progra
     FL_EACH (file, &variant->files)
         if (strcmp(file->path, program) == 0)
             return false;
-    return program[0] == '/' && !below(program, FL_SIM_DISK) &&
-           (!variant->image || below(program, FL_GUEST_ROOT)) &&
+    return program[0] == '/' && !fl_path_below(program, FL_SIM_DISK) &&
+           (!variant->image || fl_path_below(program, FL_GUEST_ROOT)) &&
            !(variant->prepare.argv && below_private_folder(program));
 }
 
@@ -171,7 +166,7 @@ static int check_program(const struct fl_target *target, const struct fl_node *n
     if (cause != 0) {
         const char *parameter = NULL;
         FL_EACH (candidate, &target->parameters)
-            if (candidate->value[0] == '/' && below(argv[0], candidate->value))
+            if (candidate->value[0] == '/' && fl_path_below(argv[0], candidate->value))
                 parameter = candidate->name;
         fl_error_set(err, "node %s: cannot execute '%s': %s", node->name, path, strerror(cause));
         if (cause == EACCES)

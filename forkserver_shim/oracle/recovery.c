@@ -145,9 +145,13 @@ static void judge_procedure(struct fl_scene *scene, const struct fl_crashes *cra
     free(signature);
 }
 
+bool fl_recovery_compares(const struct fl_target *target) {
+    return target->oracles.check_recovery && target->workload.compare;
+}
+
 static void testify_replicas(struct fl_scene *scene) {
     const struct fl_target *target = scene->target;
-    if (!target->oracles.check_recovery || !target->workload.compare || target->nodes.count == 1)
+    if (!fl_recovery_compares(target) || target->nodes.count == 1)
         return;
     FL_EACH (signature, &scene->findings.suppressed)
         if (strncmp(*signature, "recovery:replica", strlen("recovery:replica")) == 0)

@@ -22,6 +22,9 @@ struct fl_recovery {
     bool overwrote_unread; /* The only key had to be written again before it could be read. */
 };
 
+/* Whether the replicas of that target must come to agree. */
+bool fl_recovery_compares(const struct fl_target *target);
+
 /* Call it when the simulation has stopped for good. */
 void fl_recovery_judge(struct fl_scene *scene, const struct fl_crashes *crashes,
                        const struct fl_recovery *recovery);

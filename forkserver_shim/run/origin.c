@@ -1,6 +1,7 @@
 #include "run/origin.h"
 
 #include "cluster/cluster.h"
+#include "proto/base/file.h"
 #include "proto/step_text.h"
 #include "workload/course.h"
 
@@ -96,18 +97,13 @@ static void add_code(void *context, const struct fl_sim_host_file *file) {
         add_used(context, file);
 }
 
-static bool is_within(const char *path, const char *folder) {
-    size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
-}
-
 /* Scripts are only read. Those of the host are too many, and those that the target names matter
  * most. */
 static void add_named(void *context, const struct fl_sim_host_file *file) {
     const struct description *description = context;
-    bool named = is_within(file->path, FL_GUEST_ROOT);
+    bool named = fl_path_below(file->path, FL_GUEST_ROOT);
     FL_EACH (path, &description->target->host_paths)
-        named = named || is_within(file->path, *path);
+        named = named || fl_path_below(file->path, *path);
     if (named)
         add_used(description, file);
 }

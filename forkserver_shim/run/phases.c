@@ -194,17 +194,13 @@ static bool restore(struct fl_session *session) {
     return false;
 }
 
-static bool compares(const struct fl_target *target) {
-    return target->oracles.check_recovery && target->workload.compare;
-}
-
 /* The write that shows service would cover up a lost one. Returns false if the read failed. */
 static bool read_before_writing(struct fl_session *session) {
     const struct fl_target *target = session->scene.target;
     if (!target->oracles.check_history || !fl_workload_recovery_overwrites(session->scene.workload))
         return true;
     bool reads_lag = !fl_guarantees_all_linearizable(&target->oracles.history.guarantees);
-    if (reads_lag && compares(target) &&
+    if (reads_lag && fl_recovery_compares(target) &&
         !run_phase(session, FL_WORKLOAD_COMPARE, patience(session)))
         return false;
     return run_phase(session, FL_WORKLOAD_READ_KEYS, patience(session));
@@ -236,7 +232,7 @@ static void recover(struct fl_session *session) {
     exercise(session);
     const char *state = NULL;
     /* First, so that the final reads cannot meet a replica that only lags. */
-    if (compares(scene->target) && require_phase(session, FL_WORKLOAD_COMPARE) &&
+    if (fl_recovery_compares(scene->target) && require_phase(session, FL_WORKLOAD_COMPARE) &&
         fl_workload_agreeing(scene->workload, &state) > 1)
         fl_scene_note(scene, "the replicas agree");
     if (require_phase(session, FL_WORKLOAD_READ_BACK))

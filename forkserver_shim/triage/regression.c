@@ -1,6 +1,5 @@
 #include "triage/regression.h"
 
-#include "oracle/evidence.h"
 #include "oracle/signature.h"
 #include "proto/base/text.h"
 #include "proto/text_form.h"
@@ -29,14 +28,7 @@ static bool has_aim(const struct fl_schedule *schedule) {
 
 /* Of a run that passed: what its steps failed to do, or NULL. */
 static const char *shortfall(const struct fl_replay *replay) {
-    const json_t *all = json_object_get(replay->facts, "evidence");
-    for (size_t i = 0; replay->outcome == FL_OUTCOME_PASS && i < json_array_size(all); i++) {
-        const json_t *evidence = json_array_get(all, i);
-        if (strcmp(json_string_value(json_object_get(evidence, "claim")), FL_CLAIM_STEPS) == 0 &&
-            json_is_false(json_object_get(evidence, "tested")))
-            return json_string_value(json_object_get(evidence, "text"));
-    }
-    return NULL;
+    return replay->outcome == FL_OUTCOME_PASS ? replay->missed_steps : NULL;
 }
 
 static void judge(const struct fl_schedule *schedule, const struct fl_replay *replay,

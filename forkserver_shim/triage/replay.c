@@ -39,14 +39,15 @@ static int64_t number_of(const json_t *facts, const char *key) {
     return json_integer_value(json_object_get(facts, key));
 }
 
-static bool misses_steps(const json_t *facts) {
+static const char *missed_steps(const json_t *facts) {
     size_t i;
     const json_t *evidence;
     json_array_foreach (json_object_get(facts, "evidence"), i, evidence) {
-        if (strcmp(text_of(evidence, "claim"), FL_CLAIM_STEPS) == 0)
-            return json_is_false(json_object_get(evidence, "tested"));
+        if (strcmp(text_of(evidence, "claim"), FL_CLAIM_STEPS) == 0 &&
+            json_is_false(json_object_get(evidence, "tested")))
+            return text_of(evidence, "text");
     }
-    return false;
+    return NULL;
 }
 
 static int take_facts(json_t *facts, struct fl_replay *replay, struct fl_error *err) {
@@ -75,7 +76,7 @@ static int take_facts(json_t *facts, struct fl_replay *replay, struct fl_error *
         .served = number_of(facts, "ops_ok"),
         .unfired = number_of(facts, "triggers_unfired"),
         .excused_exits = number_of(facts, "excused_exits"),
-        .missed_steps = misses_steps(facts),
+        .missed_steps = missed_steps(facts),
     };
     return 0;
 }

@@ -15,7 +15,7 @@ struct fl_replay {
     const char *stack;  /* "" unless the finding is the end of a process that had one. */
     int64_t culprit_ms; /* -1 without a culprit. */
     int64_t virtual_ms, wall_ms, operations, served, unfired, excused_exits;
-    bool missed_steps; /* It passed, but some of its steps had no effect. */
+    const char *missed_steps; /* What its steps failed to do, or NULL. */
 };
 
 /* The runner must make no run in this process. Fails if there is no verdict; or else free `replay`.

@@ -71,3 +71,9 @@ int fl_folder_create(const char *path, struct fl_error *err) {
     fl_error_set(err, "cannot create the folder '%s': %s", path, strerror(cause ? cause : EEXIST));
     return fl_error_hint(err, "choose another path");
 }
+
+const char *fl_path_below(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    bool inside = strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+    return inside ? path + length : NULL;
+}

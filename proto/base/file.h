@@ -15,4 +15,7 @@ int fl_file_write(const char *path, const void *bytes, size_t size, struct fl_er
 /* Creates the folder and any missing parents. */
 int fl_folder_create(const char *path, struct fl_error *err);
 
+/* What follows `folder` in `path`, from the slash on; or NULL if the path lies elsewhere. */
+const char *fl_path_below(const char *path, const char *folder);
+
 #endif

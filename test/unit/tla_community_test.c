@@ -9,11 +9,7 @@ Test(tla_community, each_override_gives_what_tlc_does) {
     struct fl_error err;
     struct fl_tla_model *model = test_tla_load(text, size, (struct fl_tla_limits){0}, &err);
     cr_assert(model, "%s", err.message);
-    struct fl_tla_exploration result;
-    fl_tla_explore(model, &(struct fl_tla_explore_options){0}, &result);
-    cr_expect_eq(result.verdict, FL_TLA_PASS, "%s", result.message);
-    fl_tla_exploration_free(&result);
-    fl_tla_free(model);
+    test_expect_model_passes(model);
 }
 
 static struct test_exploration with_module(const char *module, const char *definitions,

@@ -164,11 +164,7 @@ Test(tla_explore, a_replacement_can_use_the_original_through_an_instance) {
             spec, .config = test_write("Top.cfg", "CONSTANTS Size <- More All <- Nat")},
         &err);
     cr_assert(model, "%s", err.message);
-    struct fl_tla_exploration result;
-    fl_tla_explore(model, &(struct fl_tla_explore_options){0}, &result);
-    cr_expect_eq(result.verdict, FL_TLA_PASS, "%s", result.message);
-    fl_tla_exploration_free(&result);
-    fl_tla_free(model);
+    test_expect_model_passes(model);
 }
 
 Test(tla_explore, the_configuration_replaces_definitions) {

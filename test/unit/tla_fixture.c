@@ -46,3 +46,11 @@ struct test_exploration test_explore(const char *units, const char *config) {
     fl_tla_free(model);
     return copy;
 }
+
+void test_expect_model_passes(struct fl_tla_model *model) {
+    struct fl_tla_exploration result;
+    fl_tla_explore(model, &(struct fl_tla_explore_options){0}, &result);
+    cr_expect_eq(result.verdict, FL_TLA_PASS, "%s", result.message);
+    fl_tla_exploration_free(&result);
+    fl_tla_free(model);
+}

@@ -17,5 +17,7 @@ struct test_exploration {
 };
 
 struct test_exploration test_explore(const char *units, const char *config);
+/* Explores the model, and frees it. */
+void test_expect_model_passes(struct fl_tla_model *model);
 
 #endif
