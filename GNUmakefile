@@ -39,7 +39,7 @@ $(BUILD)/faultline: $(CLI_OBJECTS) $(BUILD)/libengine.a
 	$(CC) $(SANITIZERS) $(RESERVED_RANGE_LDFLAGS) $(LDFLAGS) -o $@ $^ $(ENGINE_LIBS)
 
 $(BUILD)/libfaultline-mutator.so: $(MUTATOR_OBJECTS) $(PROTO_OBJECTS) $(BUILD)/libbase.a
-	$(CC) -shared $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(PROTO_LIBS)
+	$(CC) -shared $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(PROTO_LIBS) -lm
 
 # Appended with `q`, because modules in different folders share file names.
 $(BUILD)/libbase.a: $(BASE_OBJECTS)

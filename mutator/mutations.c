@@ -1,6 +1,5 @@
 #include "mutator/mutations.h"
 
-#include "mutator/aim.h"
 #include "mutator/deliveries.h"
 #include "proto/generate/baselines.h"
 #include "proto/generate/workload.h"
@@ -354,12 +353,7 @@ const struct fl_mutation fl_mutations[] = {
     {.name = "trigger", .weight = 4, .apply = trigger},
     {.name = "recount", .weight = 2, .apply = recount},
     {.name = "reseed", .weight = 4, .apply = reseed},
-    {.name = "aim", .weight = 30, .grows = true, .alone = true, .apply = fl_aim_fault},
-    {.name = "aim-ending", .weight = 120, .alone = true, .apply = fl_aim_ending},
-    {.name = "aim-undoing", .weight = 10, .alone = true, .apply = fl_aim_undoing},
-    {.name = "ambush", .weight = 120, .alone = true, .apply = fl_aim_ambush},
-    {.name = "live", .weight = 1500, .alone = true, .apply = live},
-    {.name = "live-on", .weight = 330, .alone = true, .apply = fl_aim_live},
+    {.name = "live", .weight = 900, .alone = true, .apply = live},
 };
 const size_t fl_mutation_count = FL_COUNT(fl_mutations);
 

@@ -11,8 +11,6 @@ struct fl_mutant {
     const struct fl_schedule *other; /* To splice with. May be empty. */
     /* The rest may be NULL. */
     const struct fl_shared_state *shared;
-    const struct fl_trigger_points
-        *points; /* Of the schedule's run, while it is unchanged. Needs the shared state. */
     struct fl_live_header *live; /* A mutation fills it to make the mutant a live run. */
 };
 

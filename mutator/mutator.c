@@ -1,8 +1,10 @@
 #include "mutator/mutator.h"
 
+#include "base/knob.h"
 #include "mutator/baselines.h"
 #include "mutator/branch.h"
 #include "mutator/deliveries.h"
+#include "mutator/ending.h"
 #include "mutator/guess.h"
 #include "mutator/mutations.h"
 #include "mutator/reconfigure.h"
@@ -23,6 +25,9 @@ enum {
     MUTANTS_PER_PICK = 6,
     /* An entry of another configuration may well not do in this one what it was kept for. */
     MUTANTS_PER_FOREIGN_PICK = 2,
+    /* The archive needs no pick, and with a long queue one costs AFL more than a run. */
+    MUTANTS_PER_IDLE_PICK = 256,
+    CHECKPOINTS_IN_RUN = 50, /* Moments that are close together share one. */
     STACK_MAX = 4,
     ATTEMPTS = 8,
     CHOOSY_ATTEMPTS = 3,
@@ -39,6 +44,11 @@ struct fl_mutator {
     char *folder;               /* That of afl-fuzz, once it has a shared state. */
     struct fl_shared_state *shared;
     struct fl_configuration_exchange *exchange; /* NULL unless the campaign explores. */
+    struct fl_archive *archive;                 /* NULL unless the guides branch. */
+    struct fl_pick pick;
+    uint32_t branches_left;      /* From that pick. */
+    bool is_branch;              /* The output is one. */
+    struct fl_forecast forecast; /* Of the output. */
     unsigned seed;
     struct fl_trim trim;
     int32_t trim_rounds;
@@ -62,6 +72,7 @@ void afl_custom_deinit(struct fl_mutator *mutator) {
     fl_buffer_free(&mutator->output);
     fl_buffer_free(&mutator->description);
     fl_trim_free(&mutator->trim);
+    fl_archive_destroy(mutator->archive);
     fl_shared_state_close(mutator->shared);
     fl_configuration_exchange_close(mutator->exchange);
     free(mutator->folder);
@@ -72,12 +83,14 @@ void afl_custom_deinit(struct fl_mutator *mutator) {
 #define FIRST_DELIVERY_ROW fl_mutation_count
 #define FIRST_GUIDE_ROW (FIRST_DELIVERY_ROW + FL_DELIVERY_MUTATIONS)
 #define BRANCH_ROW (FIRST_GUIDE_ROW + FL_GUIDE_COUNT)
+#define LIVE_ON_ROW (BRANCH_ROW + 1)
 
 static const char *row_name(size_t row) {
     return row < FIRST_DELIVERY_ROW ? fl_mutations[row].name
            : row < FIRST_GUIDE_ROW  ? fl_delivery_mutations[row - FIRST_DELIVERY_ROW].name
            : row < BRANCH_ROW       ? fl_guide_name(row - FIRST_GUIDE_ROW)
-                                    : "branch";
+           : row == BRANCH_ROW      ? "branch"
+                                    : "live-on";
 }
 
 /* Another version may have left other rows. Those that this one lacks move to the end. */
@@ -101,8 +114,11 @@ static void join_shared(struct fl_mutator *mutator) {
         return;
     mutator->folder = fl_strdup(folder);
     mutator->exchange = fl_configuration_exchange_join(folder);
-    assert(BRANCH_ROW < FL_SHARED_MUTATIONS);
-    for (size_t row = 0; row <= BRANCH_ROW; row++)
+    if (fl_guides_with(mutator->shared->guides, FL_GUIDE_BRANCHES) &&
+        fl_guides_baseline(mutator->shared->guides) == FL_GUIDE_COUNT)
+        mutator->archive = fl_archive_create(folder);
+    assert(LIVE_ON_ROW < FL_SHARED_MUTATIONS);
+    for (size_t row = 0; row <= LIVE_ON_ROW; row++)
         place_payoff(mutator->shared->payoffs, row);
 }
 
@@ -124,7 +140,7 @@ static void read_input(struct fl_mutator *mutator, struct input input,
                        struct fl_schedule *schedule) {
     struct fl_error ignored = {0};
     fl_schedule_parse(input.bytes, input.size, schedule, &ignored);
-    fl_schedule_complete(schedule);
+    fl_schedule_restore_length(schedule);
     fl_schedule_sort(schedule);
     fl_names_free(&schedule->spare);
     free(schedule->signature);
@@ -153,6 +169,12 @@ static void adopt_known_profile(const struct fl_mutator *mutator, struct fl_sche
 static void note_mutation(struct fl_mutator *mutator, size_t row) {
     fl_buffer_printf(&mutator->description, "%s%s", mutator->mutations ? "+" : "", row_name(row));
     mutator->mutations |= UINT64_C(1) << row;
+}
+
+static void begin_output(struct fl_mutator *mutator) {
+    fl_buffer_free(&mutator->description);
+    mutator->mutations = 0;
+    mutator->live.mark = 0;
 }
 
 /* A baseline takes only the profile and the settings from the parent. */
@@ -202,24 +224,28 @@ static bool apply_for_model(struct fl_mutator *mutator, const struct fl_mutant *
 }
 
 static void mutate(struct fl_mutator *mutator, struct fl_schedule *schedule,
-                   const struct fl_schedule *other, const struct fl_trigger_points *points,
-                   const struct fl_bonus *bonus) {
+                   const struct fl_schedule *other, const struct fl_bonus *bonus) {
     bool live_runs = mutator->shared && fl_guides_with(mutator->shared->guides, FL_GUIDE_IS_LIVE);
     struct fl_profile guessed = {0};
     struct fl_mutant mutant = {.generator = {schedule, &schedule->profile, &mutator->rng},
                                .other = other,
                                .shared = mutator->shared,
-                               .points = points,
                                .live = live_runs ? &mutator->live : NULL};
     if (!has_profile(schedule)) {
         fl_guess_profile(schedule, &guessed);
         mutant.generator.profile = &guessed;
     }
-    fl_buffer_free(&mutator->description);
-    mutator->mutations = 0;
-    mutator->live.mark = 0;
-    if (!apply_for_model(mutator, &mutant, bonus) && !apply_baseline(mutator, &mutant.generator) &&
-        !apply_to_deliveries(mutator, &mutant))
+    begin_output(mutator);
+    if (mutator->archive && !live_runs && !fl_profile_delivers(mutant.generator.profile) &&
+        fl_rng_below(&mutator->rng, 100) >= (uint64_t)K("edit", 10)) {
+        schedule->steps.count = 0;
+        fl_generate_random(&mutant.generator,
+                           mutant.generator.profile->duration_us /
+                               fl_log_uniform(&mutator->rng, K("ilo", 4), K("ihi", 20)));
+        note_mutation(mutator, FIRST_GUIDE_ROW + FL_GUIDE_RANDOM);
+    } else if (!apply_for_model(mutator, &mutant, bonus) &&
+               !apply_baseline(mutator, &mutant.generator) &&
+               !apply_to_deliveries(mutator, &mutant))
         apply_stack(mutator, &mutant);
     fl_profile_free(&guessed);
 }
@@ -294,13 +320,9 @@ static bool try_mutant(struct fl_mutator *mutator, struct input parent, struct i
     if (!same_names(&schedule.settings, &other.settings))
         fl_schedule_free(&other);
     uint32_t lead_us = lead_in(&schedule);
-    struct fl_trigger_points points = {0};
     /* What the parent's run did says nothing of a run in another configuration. */
-    if (mutator->shared && !is_foreign)
-        fl_trigger_points_load(mutator->folder, fl_input_hash(parent.bytes, parent.size), &points);
-    mutate(mutator, &schedule, &other, mutator->shared ? &points : NULL,
+    mutate(mutator, &schedule, &other,
            is_foreign ? NULL : fl_bonus_find(mutator->shared, parent.bytes, parent.size));
-    free(points.items);
     bool mutated = mutator->mutations & ((UINT64_C(1) << fl_mutation_count) - 1);
     bool hasty = choosy && mutated && lead_in(&schedule) < lead_us;
     maybe_end_early(mutator, &schedule);
@@ -315,19 +337,109 @@ static bool try_mutant(struct fl_mutator *mutator, struct input parent, struct i
 static bool note_pick(struct fl_mutator *mutator, struct input entry) {
     struct fl_schedule schedule = {0};
     struct fl_error ignored = {0};
-    if (fl_schedule_parse(entry.bytes, entry.size, &schedule, &ignored) == 0)
+    if (fl_schedule_parse(entry.bytes, entry.size, &schedule, &ignored) == 0) {
+        fl_schedule_restore_length(&schedule);
         fl_slot_store(&mutator->exchange->picked, &schedule, &ignored);
+    }
     mutator->exchange->seed = mutator->seed;
     bool is_foreign = fl_reconfigure(mutator->exchange, &schedule);
     fl_schedule_free(&schedule);
     return is_foreign;
 }
 
+/* Only schedules of faults have moments to branch from. */
+static bool branches(const struct fl_mutator *mutator) {
+    return mutator->archive && !fl_profile_delivers(&mutator->known.profile);
+}
+
 uint32_t afl_custom_fuzz_count(struct fl_mutator *mutator, const uint8_t *bytes, size_t size) {
     join_shared(mutator);
-    if (mutator->exchange && note_pick(mutator, (struct input){bytes, size}))
+    struct fl_schedule schedule = {0};
+    read_input(mutator, (struct input){bytes, size}, &schedule);
+    fl_schedule_free(&schedule);
+    bool is_foreign = mutator->exchange && note_pick(mutator, (struct input){bytes, size});
+    if (branches(mutator)) {
+        fl_archive_scan(mutator->archive);
+        return MUTANTS_PER_IDLE_PICK;
+    }
+    if (is_foreign)
         return MUTANTS_PER_FOREIGN_PICK;
     return MUTANTS_PER_PICK + fl_bonus_claim(fl_bonus_find(mutator->shared, bytes, size));
+}
+
+/* A seed has not run yet, and so has no moments. */
+uint8_t afl_custom_queue_new_entry(struct fl_mutator *mutator, const char *path,
+                                   const char *origin) {
+    if (origin && branches(mutator))
+        fl_archive_add(mutator->archive, path);
+    return 0;
+}
+
+static void go_on_live(struct fl_mutator *mutator, const struct fl_schedule *prefix) {
+    const struct fl_rare_moment *moment = mutator->pick.moment;
+    struct fl_live_header *live = &mutator->live;
+    *live = (struct fl_live_header){FL_LIVE_MARK, fl_rng_next(&mutator->rng),
+                                    moment->point.time_us / 1000 * 1000,
+                                    moment->family == FL_FAMILY_POINT ? moment->point.kind : 0};
+    FL_EACH (step, &prefix->steps)
+        live->from_us = FL_MAX(live->from_us, step->time_us);
+    note_mutation(mutator, LIVE_ON_ROW);
+}
+
+static void add_ending(struct fl_mutator *mutator, const struct fl_generator *generator) {
+    struct fl_schedule *schedule = generator->schedule;
+    uint32_t end_us = fl_draw_ending(generator, mutator->archive, mutator->pick);
+    if (fl_rng_below(&mutator->rng, 100) < (uint64_t)K("short", 60))
+        fl_schedule_add(schedule, (struct fl_step){.kind = FL_STEP_END, .time_us = end_us});
+    else
+        fl_schedule_set_length(schedule, end_us);
+    fl_schedule_sort(schedule);
+    uint32_t grid_us = FL_MAX(generator->profile->duration_us / CHECKPOINTS_IN_RUN, 1);
+    mutator->forecast = (struct fl_forecast){
+        mutator->pick.moment->point.since_us / grid_us * grid_us, mutator->branches_left + 1};
+    note_mutation(mutator, BRANCH_ROW);
+}
+
+/* False if the mutant is to come from AFL's own pick. */
+static bool try_branch(struct fl_mutator *mutator, size_t max_size) {
+    bool is_live = fl_guides_with(mutator->shared->guides, FL_GUIDE_IS_LIVE);
+    if (mutator->branches_left == 0) {
+        if (fl_rng_below(&mutator->rng, 100) < (uint64_t)(is_live ? 85 : K("fresh", 25)) ||
+            !fl_archive_pick(mutator->archive, &mutator->rng, &mutator->pick))
+            return false;
+        mutator->branches_left = is_live ? 1 : K("burst", 6);
+    }
+    mutator->branches_left--;
+    const struct fl_entry *entry = mutator->pick.entry;
+    const struct fl_trigger_point *point = &mutator->pick.moment->point;
+    struct fl_schedule schedule = {0};
+    read_input(mutator, (struct input){(const uint8_t *)entry->bytes.data, entry->bytes.size},
+               &schedule);
+    adopt_known_profile(mutator, &schedule);
+    bool made = has_profile(&schedule) && FL_MAX(point->node, point->peer) <
+                                              (int)schedule.profile.lists[FL_PROFILE_NODES].count;
+    if (made) {
+        begin_output(mutator);
+        fl_moments_cut(&entry->moments, mutator->pick.moment, &schedule);
+        if (is_live)
+            go_on_live(mutator, &schedule);
+        else
+            add_ending(mutator,
+                       &(struct fl_generator){&schedule, &schedule.profile, &mutator->rng});
+        fl_buffer_printf(&mutator->description, ",from:%06u", entry->id);
+        made = write_output(mutator, &schedule, max_size);
+    }
+    fl_schedule_free(&schedule);
+    return made;
+}
+
+static void count_last_run(struct fl_mutator *mutator) {
+    struct fl_shared_state *shared = mutator->shared;
+    fl_archive_count(mutator->archive, mutator->is_branch ? &mutator->pick : NULL, shared->features,
+                     FL_MIN(shared->feature_count, FL_SHARED_FEATURES), shared->news);
+    shared->feature_count = shared->news = 0;
+    mutator->is_branch = false;
+    mutator->forecast = (struct fl_forecast){0};
 }
 
 /* AFL 4.04c wants a buffer even for 0 bytes. */
@@ -344,7 +456,7 @@ static void make_mutant(struct fl_mutator *mutator, struct input parent, struct 
             return;
     }
     struct fl_schedule fresh = {0};
-    mutate(mutator, &fresh, &(struct fl_schedule){0}, NULL, NULL);
+    mutate(mutator, &fresh, &(struct fl_schedule){0}, NULL);
     if (!write_output(mutator, &fresh, max_size))
         fl_buffer_free(&mutator->output);
     fl_schedule_free(&fresh);
@@ -391,18 +503,25 @@ static bool take_untried(struct fl_mutator *mutator, size_t max_size) {
 size_t afl_custom_fuzz(struct fl_mutator *mutator, const uint8_t *bytes, size_t size, uint8_t **out,
                        const uint8_t *other, size_t other_size, size_t max_size) {
     join_shared(mutator);
+    if (mutator->archive)
+        count_last_run(mutator);
     if (take_found(mutator, max_size))
         return hand_over(mutator, out);
     if (!take_completion(mutator, max_size)) {
         if (take_untried(mutator, max_size))
             return hand_over(mutator, out);
-        make_mutant(mutator, (struct input){bytes, size},
-                    (struct input){other, other ? other_size : 0}, max_size);
+        mutator->is_branch = branches(mutator) && try_branch(mutator, max_size);
+        if (!mutator->is_branch)
+            make_mutant(mutator, (struct input){bytes, size},
+                        (struct input){other, other ? other_size : 0}, max_size);
     }
     if (mutator->shared) {
         mutator->shared->output_hash = fl_input_hash(mutator->output.data, mutator->output.size);
         mutator->shared->output_mutations = mutator->mutations;
         mutator->shared->output_way = mutator->way;
+        mutator->shared->output_branch_us =
+            mutator->is_branch ? mutator->pick.moment->point.time_us : 0;
+        mutator->shared->output_forecast = mutator->forecast;
     }
     return hand_over(mutator, out);
 }

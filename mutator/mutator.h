@@ -15,6 +15,9 @@ void afl_custom_deinit(struct fl_mutator *mutator);
 
 /* How many mutants to make each time that AFL picks an entry. */
 uint32_t afl_custom_fuzz_count(struct fl_mutator *mutator, const uint8_t *bytes, size_t size);
+/* AFL has put a file into its queue. `origin` is NULL for a seed. Returns 0, for "unchanged". */
+uint8_t afl_custom_queue_new_entry(struct fl_mutator *mutator, const char *path,
+                                   const char *origin);
 /* Gives a valid schedule whatever the bytes are, or 0 bytes if none fits in `max_size`.
  * `other` may be NULL. */
 size_t afl_custom_fuzz(struct fl_mutator *mutator, const uint8_t *bytes, size_t size, uint8_t **out,

@@ -13,6 +13,9 @@ enum {
     FL_SCHEDULE_BYTES_MAX = 1 << 20, /* Of a file in either form. */
 };
 
+/* How the setting begins that gives a run's workload another length. */
+#define FL_DURATION_SETTING "run.duration="
+
 /* All zeroes is the schedule with no steps. It owns all its strings. */
 struct fl_schedule {
     FL_VEC(struct fl_step) steps; /* In any order of time; equal times apply in this order. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <xxhash.h>
 
 static const struct fl_kind_info kinds[FL_STEP_KINDS_END] = {
 #define KIND(constant, number, word, effect, ...) [constant] = {.name = (word), __VA_ARGS__},
@@ -163,4 +164,14 @@ int fl_step_check(const struct fl_step *step, struct fl_error *err) {
         check_name(step, err) != 0)
         return -1;
     return check_trigger(step, err);
+}
+
+uint64_t fl_step_hash(const struct fl_step *step) {
+    const int64_t numbers[] = {step->kind, step->time_us, step->value, step->trigger.count};
+    const char *const names[] = {step->victim, step->peer, step->name, step->trigger.event,
+                                 step->trigger.on};
+    uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
+    for (size_t i = 0; i < FL_COUNT(names); i++)
+        hash = XXH3_64bits_withSeed(names[i], names[i] ? strlen(names[i]) + 1 : 0, hash);
+    return hash;
 }

@@ -130,3 +130,6 @@ int fl_name_check(const char *name, struct fl_error *err);
 
 /* Checks all that can be checked without a target. */
 int fl_step_check(const struct fl_step *step, struct fl_error *err);
+
+/* Of all that the step says. */
+uint64_t fl_step_hash(const struct fl_step *step);

@@ -175,17 +175,19 @@ static bool await_child(struct shim *shim, pid_t child) {
     return false;
 }
 
-static struct fl_input_form form_of(const struct fl_buffer *input) {
+static struct fl_input_form form_of(const struct shim *shim) {
+    const struct fl_buffer *input = &shim->input;
     struct fl_live_header live;
     if (!fl_live_detect(input->data, input->size, &live))
-        return (struct fl_input_form){0};
-    return (struct fl_input_form){sizeof live, true,
-                                  (int64_t)FL_MIN(live.from_us, (uint64_t)UINT32_MAX)};
+        return (struct fl_input_form){.forecast = fl_search_forecast(shim->context.search, input)};
+    return (struct fl_input_form){.skipped = sizeof live,
+                                  .is_open = true,
+                                  .open_us = (int64_t)FL_MIN(live.from_us, (uint64_t)UINT32_MAX)};
 }
 
 static pid_t fork_child(struct shim *shim, struct fl_error *err) {
     if (!shim->broken.message[0])
-        return fl_runner_fork(shim->context.runner, &shim->input, form_of(&shim->input),
+        return fl_runner_fork(shim->context.runner, &shim->input, form_of(shim),
                               &(struct fl_fork_hooks){shim, leave, refresh}, err);
     pid_t child = fl_child_fork();
     if (child == 0)

@@ -82,13 +82,18 @@ static int repeats_of(const struct fl_point_reader *reader, struct node *node,
     return event->peer >= 0 && event->peer < reader->node_count && repeats > 0;
 }
 
-static uint64_t kind_of(struct fl_point_reader *reader, const struct fl_event *event) {
+/* No schedule should depend on the wording of a line that the target does not declare. */
+static bool is_passed_over(const struct fl_event *event) {
+    return event->kind == FL_EVENT_FAULT || event->kind == FL_EVENT_EXIT ||
+           fl_class_matches("line", event->class_name);
+}
+
+uint64_t fl_point_reader_take(struct fl_point_reader *reader, const struct fl_event *event) {
     size_t class_count = 0;
     const struct fl_event_class *class =
         &fl_timeline_classes(reader->timeline, &class_count)[event->class_id];
     if (event->machine < 0 || event->machine >= reader->node_count || class->ignored ||
-        event->kind == FL_EVENT_FAULT || event->kind == FL_EVENT_EXIT ||
-        fl_class_matches("line", event->class_name))
+        is_passed_over(event))
         return 0;
     struct node *node = &reader->nodes[event->machine];
     bool begins = event->kind == FL_EVENT_RECEIVE || event->kind == FL_EVENT_START;
@@ -108,7 +113,7 @@ uint64_t fl_point_reader_advance(struct fl_point_reader *reader) {
     const struct fl_event *events = fl_timeline_events(reader->timeline, &count);
     uint64_t kind = 0;
     while (reader->next < count)
-        kind = kind_of(reader, &events[reader->next++]);
+        kind = fl_point_reader_take(reader, &events[reader->next++]);
     return kind;
 }
 
@@ -145,14 +150,14 @@ bool fl_trigger_point_describe(const struct fl_timeline *timeline, size_t first,
         matches += events[i].machine == event->machine &&
                    fl_class_matches(event->class_name, events[i].class_name);
     struct fl_error ignored = {0};
-    if (matches <= FL_TRIGGER_COUNT_MAX &&
+    if (matches <= FL_TRIGGER_COUNT_MAX && !is_passed_over(event) &&
         fl_events_check_class(target, event->class_name, &ignored) == 0)
         point->count = matches;
     return point->count > 0;
 }
 
-static struct fl_trigger_point first_of_kind(const struct fl_timeline *timeline, size_t index,
-                                             uint64_t kind) {
+struct fl_trigger_point fl_trigger_point_at(const struct fl_timeline *timeline, size_t index,
+                                            uint64_t kind) {
     size_t count = 0;
     const struct fl_event *events = fl_timeline_events(timeline, &count);
     int64_t origin = fl_timeline_origin_time(timeline);
@@ -172,14 +177,14 @@ void fl_trigger_points_of(const struct fl_timeline *timeline, struct fl_trigger_
     size_t count = 0;
     const struct fl_event *events = fl_timeline_events(timeline, &count);
     for (size_t i = 0; i < count; i++) {
-        uint64_t kind = kind_of(reader, &events[i]);
+        uint64_t kind = fl_point_reader_take(reader, &events[i]);
         if (!kind || i < fl_timeline_origin(timeline))
             continue;
         uint64_t position = fl_table_get(&positions, kind);
         if (position) {
             points->items[position - 1].occurrences++;
         } else if (points->count < KINDS_MAX) {
-            FL_PUSH(points, first_of_kind(timeline, i, kind));
+            FL_PUSH(points, fl_trigger_point_at(timeline, i, kind));
             fl_table_put(&positions, kind, points->count);
         }
     }

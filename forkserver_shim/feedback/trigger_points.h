@@ -16,7 +16,9 @@ struct fl_point_reader;
 
 struct fl_point_reader *fl_point_reader_create(const struct fl_timeline *timeline);
 void fl_point_reader_destroy(struct fl_point_reader *reader);
-/* Takes in all new events, and returns the kind of the last; 0 if that is no trigger point. */
+/* Use only one of these two. The first takes in the next event, and the second all that are new.
+ * Both return the kind of the last; 0 if that is no trigger point. */
+uint64_t fl_point_reader_take(struct fl_point_reader *reader, const struct fl_event *event);
 uint64_t fl_point_reader_advance(struct fl_point_reader *reader);
 
 /* Describes the event at `index` as a trigger point that is counted from event `first` on, and
@@ -24,5 +26,9 @@ uint64_t fl_point_reader_advance(struct fl_point_reader *reader);
 bool fl_trigger_point_describe(const struct fl_timeline *timeline, size_t first, size_t index,
                                uint64_t kind, struct fl_trigger_point *point);
 
-/* Appends the first event of each kind since time 0. One that no trigger can name has count 0. */
+/* The same, counted from a little earlier. One that no trigger can name has count 0. */
+struct fl_trigger_point fl_trigger_point_at(const struct fl_timeline *timeline, size_t index,
+                                            uint64_t kind);
+
+/* Appends the first event of each kind since time 0. */
 void fl_trigger_points_of(const struct fl_timeline *timeline, struct fl_trigger_points *points);

@@ -103,6 +103,7 @@ static struct fl_prefixes *prefixes_of(struct fl_runner *runner, const struct fl
         prefixes = fl_realloc(NULL, sizeof *prefixes);
         fl_prefixes_of(target, &input.schedule, &input.run_settings, prefixes);
         prefixes->boot = boot;
+        prefixes->forecast = form.forecast;
         if (runner->options.stops)
             prefixes->end_us = FL_MIN(prefixes->end_us, runner->options.stop_ns / FL_US);
         if (form.is_open)
@@ -128,7 +129,13 @@ static struct fl_sim *freeze(struct fl_runner *runner, const struct fl_buffer *b
     if (harmed)
         fl_servers_note_harm(runner->servers);
     free_input(&input);
-    return frozen ? runner->checkpoint.session->record.sim : NULL;
+    if (!frozen)
+        return NULL;
+    struct fl_session *session = runner->checkpoint.session;
+    if (request->freeze_us > 0)
+        fl_feedback_read_ahead(&session->feedback, &runner->guides, session->record.timeline,
+                               request->freeze_us - 1);
+    return session->record.sim;
 }
 
 pid_t fl_runner_fork(struct fl_runner *runner, struct fl_buffer *input, struct fl_input_form form,

@@ -218,6 +218,7 @@ static void end_early(struct fl_session *session) {
 
 static void heal(struct fl_session *session) {
     struct fl_record *record = &session->record;
+    fl_timeline_events(record->timeline, &session->healed_event);
     fl_cluster_heal_processes(record->cluster);
     fl_nemesis_finish(record->nemesis);
     session->recovery.healed = fl_sim_now(record->sim);

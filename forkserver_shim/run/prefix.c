@@ -12,19 +12,6 @@ static uint64_t hash_number(uint64_t hash, int64_t number) {
     return XXH3_64bits_withSeed(&number, sizeof number, hash);
 }
 
-static uint64_t hash_name(uint64_t hash, const char *name) {
-    return XXH3_64bits_withSeed(name, name ? strlen(name) + 1 : 0, hash);
-}
-
-static uint64_t hash_step(const struct fl_step *step) {
-    const char *const names[] = {step->victim, step->peer, step->name, step->trigger.event,
-                                 step->trigger.on};
-    uint64_t hash = hash_number(hash_number(step->kind, step->value), step->trigger.count);
-    for (size_t i = 0; i < FL_COUNT(names); i++)
-        hash = hash_name(hash, names[i]);
-    return hash;
-}
-
 /* Any setting counts from time 0, unless this file knows better. */
 static uint64_t hash_start(const struct fl_run_settings *run_settings) {
     struct fl_run_settings rest = *run_settings;
@@ -33,7 +20,7 @@ static uint64_t hash_start(const struct fl_run_settings *run_settings) {
     fl_run_settings_write(&rest, &settings);
     uint64_t hash = fl_run_settings_want_request(run_settings, 0);
     FL_EACH (setting, &settings)
-        hash = hash_name(hash, *setting);
+        hash = XXH3_64bits_withSeed(*setting, strlen(*setting), hash);
     fl_names_free(&settings);
     return hash;
 }
@@ -67,13 +54,14 @@ void fl_prefixes_of(const struct fl_target *target, const struct fl_schedule *sc
     prefixes->start = hash_start(run_settings);
     prefixes->end_us = fl_workload_length_ns(target, run_settings, schedule) / FL_US;
     prefixes->is_open = false;
+    prefixes->forecast = (struct fl_forecast){0};
     prefixes->count = 0;
     for (size_t i = 0; run_settings->has_windows && i < run_settings->window_count; i++) {
         add_edge(prefixes, target, run_settings, run_settings->windows[i].from_us);
         add_edge(prefixes, target, run_settings, run_settings->windows[i].to_us);
     }
     FL_EACH (step, &schedule->steps)
-        add_mark(prefixes, step->time_us, hash_step(step));
+        add_mark(prefixes, step->time_us, fl_step_hash(step));
     uint64_t hash = prefixes->start;
     for (size_t i = 0; i < prefixes->count; i++) {
         struct fl_prefix_mark *mark = &prefixes->marks[i];

@@ -2,7 +2,7 @@
  * Times are microseconds from time 0, and what is due at a time comes after it. */
 #pragma once
 
-#include "proto/schedule.h"
+#include "proto/exchange/shared_state.h"
 #include "workload/run_settings.h"
 
 struct fl_target;
@@ -15,6 +15,7 @@ struct fl_prefixes {
     uint64_t start; /* A hash of what holds from time 0. */
     int64_t end_us; /* Of the workload. No prefix is longer. */
     bool is_open;   /* Further steps are chosen as the run goes on. */
+    struct fl_forecast forecast; /* All zeroes, unless the caller sets it. */
     size_t count;
     /* One for each step, and each change in whether requests are made, in order of time. */
     struct fl_prefix_mark {

@@ -98,6 +98,10 @@ void fl_runner_force_file_system(struct fl_runner *runner, const enum fl_file_sy
     runner->forced = model ? &fl_file_system_models[*model] : NULL;
 }
 
+void fl_runner_want_moments(struct fl_runner *runner, struct fl_moment_filter filter) {
+    runner->moment_filter = filter;
+}
+
 void fl_runner_stop_at(struct fl_runner *runner, int64_t stop_ns) {
     runner->options.stops = stop_ns >= 0;
     runner->options.stop_ns = stop_ns;
@@ -154,16 +158,18 @@ static int check_schedule(const struct fl_runner *runner, const struct fl_target
     return path ? fl_error_wrap(err, "%s", path) : -1;
 }
 
-static int collect_coverage(const struct fl_runner *runner, const struct fl_session *session,
+static int collect_coverage(const struct fl_runner *runner, struct fl_session *session,
                             struct fl_coverage *coverage, struct fl_error *err) {
     const struct fl_feedback_input input = {.guides = &runner->guides,
                                             .timeline = session->record.timeline,
                                             .completed = session->completed,
                                             .edges = session->edges,
                                             .model = &session->model,
-                                            .assertions = session->assertions.seen.items,
-                                            .assertion_count = session->assertions.seen.count};
-    return fl_feedback_collect(&input, coverage, err);
+                                            .healed_event = session->healed_event,
+                                            .filter = runner->moment_filter};
+    FL_EACH (step, &session->taken)
+        FL_PUSH(&coverage->moments.steps, *step);
+    return fl_feedback_collect(&input, &session->feedback, coverage, err);
 }
 
 static int play(const struct fl_runner *runner, struct fl_session *session, int booted,

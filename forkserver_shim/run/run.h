@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "proto/exchange/shared_state.h"
 #include "run/result.h"
 #include "run/source.h"
 #include "sim/file_system.h"
@@ -56,6 +57,8 @@ const struct fl_target *fl_runner_target(const struct fl_runner *runner);
 const struct fl_guides *fl_runner_guides(const struct fl_runner *runner);
 /* Later runs have this model, whatever the target and the settings say. NULL ends that. */
 void fl_runner_force_file_system(struct fl_runner *runner, const enum fl_file_system *model);
+/* The results of later runs have the moments that the filter wants, instead of none. */
+void fl_runner_want_moments(struct fl_runner *runner, struct fl_moment_filter filter);
 /* Later runs stop then, as with the option `stops`. A negative time ends that. */
 void fl_runner_stop_at(struct fl_runner *runner, int64_t stop_ns);
 
@@ -88,6 +91,7 @@ struct fl_input_form {
     size_t skipped; /* Bytes of the caller's own, before the schedule. */
     bool is_open;   /* A source chooses further steps, from that time on. */
     int64_t open_us;
+    struct fl_forecast forecast; /* If the caller has one. */
 };
 
 /* As fork, for a child that dies with the caller and whose first run is of the schedule in

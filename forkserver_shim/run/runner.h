@@ -19,6 +19,7 @@ struct fl_runner {
     pid_t root;                 /* The process that called that. */
     struct fl_run_settings run_settings; /* Of the schedule that runs. */
     const struct fl_file_system_model *forced;
+    struct fl_moment_filter moment_filter;
 };
 
 /* Appends the schedule's parameters to `rest`. */

@@ -209,6 +209,12 @@ static void on_step(void *context, const struct fl_nemesis_report *report) {
     struct fl_session *session = context;
     struct fl_record *record = &session->record;
     fl_steps_note(&session->steps, record, report);
+    size_t events = 0;
+    fl_timeline_events(record->timeline, &events);
+    /* A trigger that fires in vain still stops a thread, which takes time. */
+    if (report->outcome == FL_STEP_APPLIED ||
+        (report->step->trigger.event && report->outcome != FL_STEP_UNFIRED))
+        FL_PUSH(&session->taken, (struct fl_taken_step){fl_step_hash(report->step), events});
     if (report->outcome != FL_STEP_APPLIED)
         return;
     session->applied[report->step->kind]++;
@@ -330,6 +336,8 @@ void fl_session_destroy(struct fl_session *session) {
     fl_names_free(&session->unmodelled);
     fl_refused_calls_free(&session->refused_after_fault);
     fl_steps_seen_free(&session->steps);
+    free(session->taken.items);
+    fl_feedback_progress_free(&session->feedback);
     fl_names_free(&session->kept.core_commands);
     fl_capture_free(&session->kept.capture);
     for (size_t i = 0; i < FL_COUNT(session->kept.output); i++)

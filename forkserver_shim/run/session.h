@@ -43,6 +43,9 @@ struct fl_session {
     struct fl_suspects *suspects;
     struct fl_refused_calls refused_after_fault;
     struct fl_steps_seen steps;
+    struct fl_taken_steps taken;
+    size_t healed_event; /* As in fl_feedback_input. */
+    struct fl_feedback_progress feedback;
     struct fl_error halt;       /* Why the simulation halted; its message is empty if it did not. */
     bool completed;             /* The run reached its end, rather than stopping early. */
     int64_t first_outage;       /* When a fault first made packets vanish, or 0. */

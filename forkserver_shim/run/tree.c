@@ -1,5 +1,6 @@
 /* A prefix that has come back some times is likely to come back about as often again. So a
- * checkpoint is taken once it would have saved the recent runs as much as it costs.
+ * checkpoint is taken once it would have saved the recent runs as much as it costs, or at once if
+ * the caller has a forecast by which it will.
  *
  * Eviction is Greedy-Dual-Size-Frequency: a node is worth the virtual time that it has saved for
  * each of its bytes, on top of a floor that rises with each eviction. Only leaves go, as a node
@@ -56,8 +57,11 @@ int64_t fl_tree_propose(struct fl_tree *tree, const struct fl_prefixes *prefixes
         int64_t time_us = fl_prefixes_shared_us(prefixes, &run->prefixes);
         shared_us[i] = FL_MIN(time_us, run->reached_us);
     }
-    int64_t from_us = tree->nodes[from].prefix.time_us, best_us = 0, best_saving_us = 0;
-    for (size_t i = 0; i < recent_count(tree); i++) {
+    struct fl_forecast forecast = prefixes->forecast;
+    int64_t from_us = tree->nodes[from].prefix.time_us;
+    int64_t best_us = FL_MIN(forecast.shared_us, prefixes->end_us);
+    int64_t best_saving_us = forecast.runs > 0 ? (best_us - from_us) * (forecast.runs - 1) : 0;
+    for (size_t i = 0; forecast.runs == 0 && i < recent_count(tree); i++) {
         int64_t saving =
             shared_us[i] > from_us ? saving_us(tree, shared_us, from_us, shared_us[i]) : 0;
         if (saving > best_saving_us) {

@@ -1,6 +1,7 @@
 #include "search/search.h"
 
 #include "base/file.h"
+#include "base/knob.h"
 #include "proto/exchange/short_runs.h"
 #include "search/reward.h"
 #include "target/target.h"
@@ -60,8 +61,29 @@ static int open_knowledge(struct fl_search *search, bool resuming, struct fl_err
     return search->knowledge ? 0 : -1;
 }
 
-struct fl_search *fl_search_open(const char *worker_folder, const struct fl_runner *runner,
-                                 bool resuming, struct fl_error *err) {
+static bool has_bit(const uint8_t *bits, size_t size, uint64_t hash) {
+    return bits[hash / CHAR_BIT % size] >> hash % CHAR_BIT & 1;
+}
+
+/* Returns true if the bit was not set. A store would dirty the page even if it was. */
+static bool set_bit(uint8_t *bits, size_t size, uint64_t hash) {
+    bool fresh = !has_bit(bits, size, hash);
+    if (fresh)
+        bits[hash / CHAR_BIT % size] |= 1U << hash % CHAR_BIT;
+    return fresh;
+}
+
+/* Beside the new features, a few known ones get another moment, so that none depends for ever on
+ * the run that had it first. */
+static bool wants_moment(void *context, uint64_t feature, uint32_t time_us) {
+    const struct fl_shared_state *shared = ((struct fl_search *)context)->shared;
+    return !has_bit(shared->known, sizeof shared->known, feature) ||
+           (time_us > shared->output_branch_us &&
+            (feature ^ shared->output_hash) / 256 % K("known", 16) == 0);
+}
+
+struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *runner, bool resuming,
+                                 struct fl_error *err) {
     struct fl_search *search = fl_alloc(sizeof *search);
     search->folder = fl_strdup(worker_folder);
     search->guides = *fl_runner_guides(runner);
@@ -79,6 +101,11 @@ struct fl_search *fl_search_open(const char *worker_folder, const struct fl_runn
     search->shared->only_swaps = search->guides.only_swaps;
     search->shared->short_share = search->guides.short_share;
     memset(search->shared->crashes, 0, sizeof search->shared->crashes);
+    /* AFL runs its queue again, which renews the moments: the target may have changed. */
+    memset(search->shared->known, 0, sizeof search->shared->known);
+    search->shared->output_hash = search->shared->output_branch_us = 0;
+    if (fl_guides_with(search->guides.set, FL_GUIDE_BRANCHES))
+        fl_runner_want_moments(runner, (struct fl_moment_filter){search, wants_moment});
     char *path = fl_format("%s/../.states", worker_folder);
     search->measured = fl_state_file_open(path, fl_state_measure.threshold, FL_STATES_MAX);
     free(path);
@@ -102,6 +129,16 @@ void fl_search_refresh(struct fl_search *search) {
     fl_state_file_refresh(search->measured);
     if (search->learnt)
         fl_state_file_refresh(search->learnt);
+}
+
+static bool is_output(const struct fl_search *search, const struct fl_buffer *input) {
+    return search->shared->output_hash == fl_input_hash(input->data, input->size);
+}
+
+struct fl_forecast fl_search_forecast(const struct fl_search *search,
+                                      const struct fl_buffer *input) {
+    return search && is_output(search, input) ? search->shared->output_forecast
+                                              : (struct fl_forecast){0};
 }
 
 /* A little above the time of a failover, so that many faults last through one. */
@@ -145,12 +182,24 @@ int fl_search_run_live(struct fl_search *search, struct fl_runner *runner,
 /* ---- After a run ---- */
 
 static bool see(struct fl_shared_state *shared, uint64_t hash) {
-    uint8_t *byte = &shared->seen[hash / CHAR_BIT % sizeof shared->seen];
-    uint8_t bit = 1U << hash % CHAR_BIT;
-    bool fresh = !(*byte & bit);
-    if (fresh)
-        *byte |= bit;
-    return fresh;
+    return set_bit(shared->seen, sizeof shared->seen, hash);
+}
+
+/* Returns how many are new to AFL, which sees only those of a clean run. */
+static uint32_t learn_features(struct fl_shared_state *shared, const struct fl_run_result *result) {
+    uint32_t news = 0;
+    for (size_t i = 0; i < result->coverage.features.count && fl_verdict_is_clean(&result->verdict);
+         i++)
+        news += set_bit(shared->known, sizeof shared->known, result->coverage.features.items[i]);
+    return news;
+}
+
+static void tell_mutator(struct fl_shared_state *shared, const struct fl_features *features,
+                         uint32_t news) {
+    shared->news = news;
+    shared->feature_count = FL_MIN(features->count, FL_SHARED_FEATURES);
+    for (size_t i = 0; i < shared->feature_count; i++)
+        shared->features[i] = (uint32_t)features->items[i];
 }
 
 static struct fl_payoff news_of(struct fl_search *search, const struct fl_run_result *result,
@@ -162,8 +211,6 @@ static struct fl_payoff news_of(struct fl_search *search, const struct fl_run_re
     if (verdict->outcome == FL_OUTCOME_FINDING)
         news.findings =
             see(search->shared, XXH3_64bits(verdict->signature, strlen(verdict->signature)));
-    for (size_t i = 0; i < result->coverage.features.count && fl_verdict_is_clean(verdict); i++)
-        news.kept |= see(search->shared, result->coverage.features.items[i]);
     return news;
 }
 
@@ -216,29 +263,6 @@ static void count_points(struct fl_point_counts *point_counts,
         slot->runs++;
         slot->events = FL_MIN((uint64_t)slot->events + point->occurrences, UINT32_MAX);
     }
-}
-
-static int by_rarity(const void *first, const void *second, void *point_counts) {
-    const struct fl_trigger_point *a = first, *b = second;
-    uint32_t of_a = fl_point_count_of(point_counts, a->kind).events,
-             of_b = fl_point_count_of(point_counts, b->kind).events;
-    return of_a != of_b ? (of_a > of_b) - (of_a < of_b) : (a->kind > b->kind) - (a->kind < b->kind);
-}
-
-static void keep_rare_points(const struct fl_search *search, const struct fl_buffer *schedule,
-                             const struct fl_trigger_points *points) {
-    struct fl_trigger_points usable = {0};
-    FL_EACH (point, points) {
-        if (point->count > 0 && point->time_us < search->duration_us)
-            FL_PUSH(&usable, *point);
-    }
-    if (usable.count > 0) {
-        qsort_r(usable.items, usable.count, sizeof *usable.items, by_rarity,
-                &search->shared->point_counts);
-        fl_trigger_points_save(search->folder, fl_input_hash(schedule->data, schedule->size),
-                               &usable);
-    }
-    free(usable.items);
 }
 
 static void learn(struct fl_search *search, const struct fl_trigger_points *points,
@@ -313,14 +337,10 @@ static bool note_crash(struct fl_search *search, const struct fl_run_verdict *ve
     return true;
 }
 
-/* The completion gets the trigger points now, as its own run may show this worker nothing new. */
-static void ask_for_completion(struct fl_search *search, const struct fl_buffer *schedule,
-                               const struct fl_trigger_points *points) {
+static void ask_for_completion(struct fl_search *search, const struct fl_buffer *schedule) {
     struct fl_buffer completion = {0};
-    if (fl_completion_encode(schedule, &completion)) {
-        keep_rare_points(search, &completion, points);
+    if (fl_completion_encode(schedule, &completion))
         fl_completions_add(search->shared, &completion);
-    }
     fl_buffer_free(&completion);
 }
 
@@ -328,9 +348,13 @@ void fl_search_note(struct fl_search *search, const struct fl_buffer *input,
                     const struct fl_run_result *result, struct fl_reached *reached) {
     fl_state_file_visit(search->measured, &result->coverage.windows, &reached->states);
     struct fl_payoff news = news_of(search, result, &reached->states);
+    uint32_t new_features = learn_features(search->shared, result);
+    news.kept = new_features > 0;
     struct fl_bonus bonus = model_news_of(search->shared, result);
     reached->new_model_states = bonus.states;
-    bool is_mutant = search->shared->output_hash == fl_input_hash(input->data, input->size);
+    bool is_mutant = is_output(search, input);
+    if (is_mutant)
+        tell_mutator(search->shared, &result->coverage.features, new_features);
     if (is_mutant && fl_guides_has(search->guides.set, FL_GUIDE_MODEL))
         credit_way(search->shared, bonus.states);
     if (is_mutant)
@@ -347,14 +371,16 @@ void fl_search_note(struct fl_search *search, const struct fl_buffer *input,
     if (live)
         learn(search, &result->coverage.points, report);
     count_points(&search->shared->point_counts, &result->coverage.points);
-    if (news.kept && is_short)
-        ask_for_completion(search, live ? &report->schedule : input, &result->coverage.points);
-    if (news.kept && !(live && is_short))
-        keep_rare_points(search, live ? &report->schedule : input, &result->coverage.points);
+    const struct fl_buffer *schedule = live ? &report->schedule : input;
+    if (news.kept && is_short && (K("complete", 0) || !is_mutant))
+        ask_for_completion(search, schedule);
+    if (news.kept && result->coverage.moments.count > 0)
+        fl_moments_save(search->folder, fl_input_hash(schedule->data, schedule->size),
+                        &result->coverage.moments);
     if (news.kept && fl_guides_has(search->guides.set, FL_GUIDE_MODEL))
-        grant_bonus(search->shared, live ? &report->schedule : input, bonus);
+        grant_bonus(search->shared, schedule, bonus);
     /* AFL saves no crash of a seed. */
     bool new_crash = is_mutant && note_crash(search, &result->verdict);
-    if (live && ((news.kept && !is_short) || news.findings || new_crash))
+    if (live && (news.kept || news.findings || new_crash))
         hand_back(search->shared, &report->schedule);
 }

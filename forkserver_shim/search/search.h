@@ -8,12 +8,16 @@
 struct fl_search;
 
 /* Unless `resuming`, it forgets what this worker has learnt. Returns NULL on error. */
-struct fl_search *fl_search_open(const char *worker_folder, const struct fl_runner *runner,
-                                 bool resuming, struct fl_error *err);
+struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *runner, bool resuming,
+                                 struct fl_error *err);
 /* Accepts NULL. */
 void fl_search_close(struct fl_search *search);
 /* Call it before each fork. */
 void fl_search_refresh(struct fl_search *search);
+
+/* What the mutator has said of the inputs to come. All zeroes for NULL, or for another's input. */
+struct fl_forecast fl_search_forecast(const struct fl_search *search,
+                                      const struct fl_buffer *input);
 
 /* As fl_runner_run, for an input that asks for a live run: the agent goes on from `prefix` with
  * what has been learnt so far. Appends to `written` the wire form of a schedule that gives the same

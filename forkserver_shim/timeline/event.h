@@ -34,7 +34,8 @@ struct fl_event {
     /* The log line without its line end, the path, or the detail of a fault, exit or operation.
      * For a message: empty, or why its framing lost step. It may hold any byte but NUL. */
     const char *text;
-    const char *role; /* Of the machine, just before the event; NULL if it had none. */
+    const char *role;      /* Of the machine, just before the event; NULL if it had none. */
+    const char *next_role; /* Just after it. */
     const struct fl_field *fields;
     uint32_t field_count;
     uint32_t class_id; /* Counts from 0 in order of first appearance, so it differs between runs. */

@@ -116,6 +116,7 @@ static void update_role(struct fl_timeline *timeline, struct fl_event *event) {
         lane->role = rule->role;
         lane->role_since = timeline->events.count + 1;
     }
+    event->next_role = lane->role;
 }
 
 struct fl_event fl_timeline_blank_event(enum fl_event_kind kind, int64_t now, int machine,

@@ -1,14 +1,14 @@
 #include "workload/run_settings.h"
 
 #include "base/names.h"
-#include "proto/quantity.h"
+#include "proto/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define PREFIX "run."
-#define DURATION PREFIX "duration="
+#define DURATION FL_DURATION_SETTING
 #define REQUESTS PREFIX "requests="
 #define FILE_SYSTEM PREFIX "file_system="
 

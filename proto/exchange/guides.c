@@ -169,7 +169,7 @@ bool fl_guides_blind(fl_guide_set set) {
     for (enum fl_guide guide = 0; guide < FL_GUIDE_COUNT; guide++)
         if (fl_guides_has(set, guide) && strcmp(rows[guide].features, "none") != 0)
             return false;
-    return true;
+    return !fl_guides_with(set, FL_GUIDE_BRANCHES);
 }
 
 /* A generator that does not choose gives way to any other guide. */

@@ -13,11 +13,11 @@
  * `none`. */
 // clang-format off
 #define FL_GUIDE_TABLE(ROW) \
-    ROW(ADAPTIVE, "adaptive", hb,    none,   FL_GUIDE_CHOOSES | FL_GUIDE_IS_LIVE, \
+    ROW(ADAPTIVE, "adaptive", hb,    none,   FL_GUIDE_LIVE_TRAITS, \
         "an agent learns which faults to choose during each run, as in Mallory") \
-    ROW(UNIFORM,  "uniform",  hb,    none,   FL_GUIDE_CHOOSES | FL_GUIDE_IS_LIVE, \
+    ROW(UNIFORM,  "uniform",  hb,    none,   FL_GUIDE_LIVE_TRAITS, \
         "the same, but the agent ignores what it has learnt") \
-    ROW(HB,       "hb",       hb,    none,   0, \
+    ROW(HB,       "hb",       hb,    none,   FL_GUIDE_BRANCHES | FL_GUIDE_HAS_POINTS, \
         "mutates schedules that showed a new happens-before order") \
     ROW(MODEL,    "model",    model, none,   FL_GUIDE_NEEDS_MODEL, \
         "mutates those that reached new states of the TLA+ model, as in ModelFuzz") \
@@ -30,10 +30,16 @@
     ROW(JEPSEN,   "jepsen",   none,  jepsen, FL_GUIDE_CHOOSES, \
         "a baseline that chooses faults as Jepsen's combined nemesis does") \
     ROW(RANDOM,   "random",   none,  random, 0, \
-        "a baseline that draws a new random schedule for each run")
+        "a baseline that draws a new random schedule for each run") \
+    ROW(STATES,   "states",   none,  none,   FL_GUIDE_BRANCHES, \
+        "branches where roles, faults and the lags of replicas came together in a rare way") \
+    ROW(ORDERS,   "orders",   none,  none,   FL_GUIDE_BRANCHES, \
+        "branches where unusual events came in a rare order") \
+    ROW(POINTS,   "points",   none,  none,   FL_GUIDE_BRANCHES | FL_GUIDE_HAS_POINTS, \
+        "branches at rare kinds of event")
 // clang-format on
 
-#define FL_GUIDES_DEFAULT "adaptive"
+#define FL_GUIDES_DEFAULT "states,orders,points"
 
 #define FL_GUIDE_HELP_LINE(id, name, features, generator, traits, help) "  " name ": " help "\n"
 #define FL_GUIDES_HELP FL_GUIDE_TABLE(FL_GUIDE_HELP_LINE)
@@ -46,6 +52,10 @@ enum fl_guide_trait {
     FL_GUIDE_IS_LIVE = 1 << 1,
     FL_GUIDE_NEEDS_MODEL = 1 << 2,
     FL_GUIDE_NEEDS_DELIVERY = 1 << 3,
+    FL_GUIDE_BRANCHES = 1 << 4,   /* It has a signal, whose features have moments. */
+    FL_GUIDE_HAS_POINTS = 1 << 5, /* Kinds of trigger point are among those. */
+    FL_GUIDE_LIVE_TRAITS =
+        FL_GUIDE_CHOOSES | FL_GUIDE_IS_LIVE | FL_GUIDE_BRANCHES | FL_GUIDE_HAS_POINTS,
 };
 
 /* A bit for each enum fl_guide. */

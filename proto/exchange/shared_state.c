@@ -1,10 +1,7 @@
 #include "proto/exchange/shared_state.h"
 
-#include "base/file.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,7 +10,6 @@
 #include <xxhash.h>
 
 #define SHARED_PATH "%s/.board"
-#define POINTS_FOLDER "%s/../.cues"
 /* Raise it when a field moves or changes its meaning. */
 enum { SHARED_VERSION = 1 };
 
@@ -85,39 +81,6 @@ void fl_shared_state_close(struct fl_shared_state *shared) {
 
 uint64_t fl_input_hash(const void *bytes, size_t size) {
     return XXH3_64bits(bytes, size);
-}
-
-static char *points_path(const char *worker_folder, uint64_t input_hash) {
-    return fl_format(POINTS_FOLDER "/%016" PRIx64, worker_folder, input_hash);
-}
-
-void fl_trigger_points_save(const char *worker_folder, uint64_t input_hash,
-                            const struct fl_trigger_points *points) {
-    char *folder = fl_format(POINTS_FOLDER, worker_folder);
-    char *path = points_path(worker_folder, input_hash);
-    struct fl_error ignored = {0};
-    mkdir(folder, 0777);
-    fl_file_write(path, points->items,
-                  FL_MIN(points->count, FL_POINTS_KEPT) * sizeof *points->items, &ignored);
-    free(path);
-    free(folder);
-}
-
-void fl_trigger_points_load(const char *worker_folder, uint64_t input_hash,
-                            struct fl_trigger_points *points) {
-    char *path = points_path(worker_folder, input_hash);
-    struct fl_buffer bytes = {0};
-    struct fl_error ignored = {0};
-    struct fl_trigger_point point;
-    fl_file_read(path, FL_POINTS_KEPT * sizeof point, &bytes, &ignored);
-    for (size_t at = 0; at + sizeof point <= bytes.size; at += sizeof point) {
-        memcpy(&point, bytes.data + at, sizeof point);
-        point.class_name[sizeof point.class_name - 1] = '\0';
-        if (point.node >= 0 && point.since_us <= point.time_us)
-            FL_PUSH(points, point);
-    }
-    fl_buffer_free(&bytes);
-    free(path);
 }
 
 bool fl_live_detect(const void *bytes, size_t size, struct fl_live_header *header) {

@@ -19,7 +19,8 @@ enum {
     FL_POINT_COUNT_SLOTS = 1 << 15,
     FL_BONUS_SLOTS = 1 << 12,
     FL_BONUS_TIMES = 8,
-    FL_POINTS_KEPT = 40, /* For each schedule. */
+    FL_SHARED_KNOWN_BYTES = 1 << 17,
+    FL_SHARED_FEATURES = 1 << 14,
 };
 
 /* How common each kind of trigger point is. Kinds may share a slot. */
@@ -60,6 +61,11 @@ struct fl_yield {
     uint32_t runs, states;
 };
 
+/* So many runs, from this one on, have the same steps before that time. */
+struct fl_forecast {
+    uint32_t shared_us, runs;
+};
+
 struct fl_shared_state {
     uint64_t format;
 
@@ -90,6 +96,15 @@ struct fl_shared_state {
     uint8_t completions[FL_SHARED_COMPLETION_BYTES];
     /* Hashes of the signatures of which AFL has saved a crash since this start; then zeroes. */
     uint64_t crashes[FL_SHARED_CRASHES];
+
+    /* Of the mutator's last output: when it leaves its parent, and what it has in common with the
+     * outputs to come. */
+    uint32_t output_branch_us;
+    struct fl_forecast output_forecast;
+    /* Of that output's run. The mutator takes them. */
+    uint32_t news, feature_count;
+    uint32_t features[FL_SHARED_FEATURES]; /* Their low halves. */
+    uint8_t known[FL_SHARED_KNOWN_BYTES];  /* A bit for each feature since this start. */
 };
 
 /* Maps a file of `size` bytes. It starts with 64 bits: the `version`, and then its size. One that
@@ -107,13 +122,6 @@ struct fl_shared_state *fl_shared_state_join(const char *worker_folder);
 void fl_shared_state_close(struct fl_shared_state *shared);
 
 uint64_t fl_input_hash(const void *bytes, size_t size);
-
-/* The trigger points of a schedule's run, in a folder that a campaign's workers share. A failure to
- * write or read only leaves the schedule without trigger points. */
-void fl_trigger_points_save(const char *worker_folder, uint64_t input_hash,
-                            const struct fl_trigger_points *points);
-void fl_trigger_points_load(const char *worker_folder, uint64_t input_hash,
-                            struct fl_trigger_points *points);
 
 /* A live run is an input whose run follows a schedule up to some time, and then has its faults
  * chosen live. Its bytes are this header and then that schedule, so no other command takes it for

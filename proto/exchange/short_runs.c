@@ -2,6 +2,7 @@
 
 #include "proto/wire.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool fl_schedule_complete(struct fl_schedule *schedule) {
@@ -13,11 +14,41 @@ bool fl_schedule_complete(struct fl_schedule *schedule) {
     return kept < count;
 }
 
+void fl_schedule_set_length(struct fl_schedule *schedule, uint32_t length_us) {
+    fl_schedule_restore_length(schedule);
+    struct fl_buffer setting = {0};
+    fl_buffer_printf(&setting, FL_DURATION_SETTING);
+    fl_quantity_print(FL_QUANTITY_TIME, length_us, &setting);
+    FL_PUSH(&schedule->settings, fl_buffer_take(&setting));
+}
+
+void fl_schedule_restore_length(struct fl_schedule *schedule) {
+    fl_schedule_complete(schedule);
+    for (size_t i = schedule->settings.count; i-- > 0;) {
+        char *setting = schedule->settings.items[i];
+        if (strncasecmp(setting, FL_DURATION_SETTING, strlen(FL_DURATION_SETTING)) == 0) {
+            free(setting);
+            FL_REMOVE(&schedule->settings, i);
+        }
+    }
+}
+
+/* The workload need not go on to its usual end. */
+static bool complete_at_end(struct fl_schedule *schedule) {
+    FL_EACH (step, &schedule->steps) {
+        if (step->kind == FL_STEP_END && !step->trigger.event) {
+            fl_schedule_set_length(schedule, step->time_us);
+            return true;
+        }
+    }
+    return fl_schedule_complete(schedule);
+}
+
 bool fl_completion_encode(const struct fl_buffer *input, struct fl_buffer *completion) {
     struct fl_schedule schedule = {0};
     struct fl_error ignored = {0};
     bool encoded = fl_schedule_parse(input->data, input->size, &schedule, &ignored) == 0 &&
-                   fl_schedule_complete(&schedule) &&
+                   complete_at_end(&schedule) &&
                    fl_wire_encode(&schedule, completion, &ignored) == 0;
     fl_schedule_free(&schedule);
     return encoded;

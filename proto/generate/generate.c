@@ -14,8 +14,7 @@ static bool is_stable(const char *selector) {
 }
 
 /* The profile does not say which operation reverses which, so any may follow on the same member. */
-static struct fl_step undoing_for(const struct fl_generator *generator,
-                                  const struct fl_step *fault) {
+struct fl_step fl_draw_undoing(const struct fl_generator *generator, const struct fl_step *fault) {
     bool nameable = fault->victim && is_stable(fault->victim);
     if (fault->kind == FL_STEP_ADMIN) {
         const char *name = nameable ? fl_draw_undo_operation(generator) : NULL;
@@ -41,11 +40,6 @@ static void add_if_in_time(const struct fl_generator *generator, struct fl_step 
         fl_schedule_add(generator->schedule, step);
 }
 
-void fl_generate_undoing(const struct fl_generator *generator, const struct fl_step *fault,
-                         uint64_t time_us) {
-    add_if_in_time(generator, undoing_for(generator, fault), time_us);
-}
-
 static void add_with_undoing(const struct fl_generator *generator, struct fl_step fault) {
     if (fl_rng_one_in(generator->rng, 6))
         fl_draw_trigger(generator, &fault);
@@ -61,7 +55,7 @@ static void add_with_undoing(const struct fl_generator *generator, struct fl_ste
         add_if_in_time(generator, partial, time_us);
     }
     time_us += fl_draw_span(generator);
-    fl_generate_undoing(generator, &fault, time_us);
+    add_if_in_time(generator, fl_draw_undoing(generator, &fault), time_us);
 }
 
 bool fl_generate_fault(const struct fl_generator *generator, uint32_t time_us) {

@@ -52,11 +52,13 @@ const char *fl_draw_undo_operation(const struct fl_generator *generator);
 struct fl_step fl_draw_step(const struct fl_generator *generator, enum fl_kind kind,
                             uint32_t time_us);
 
-/* ---- generate.c: each appends steps, or returns false if the profile allows no fault. ---- */
+/* ---- generate.c ---- */
 
-/* What ends the fault, if anything does and the time is within the workload. */
-void fl_generate_undoing(const struct fl_generator *generator, const struct fl_step *fault,
-                         uint64_t time_us);
+/* What ends the fault, without a time. Its kind is 0 if nothing does. */
+struct fl_step fl_draw_undoing(const struct fl_generator *generator, const struct fl_step *fault);
+
+/* Each of the rest appends steps, or returns false if the profile allows no fault. */
+
 /* A fault and, some time later, its undoing. */
 bool fl_generate_fault(const struct fl_generator *generator, uint32_t time_us);
 /* The same, close to the given step and related to it. */
