@@ -4,10 +4,14 @@ import ctypes
 import os
 import re
 import resource
+import signal
 import sys
+import time
 from pathlib import Path
 
+PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
+CPUCLOCK_SCHED = 2
 
 
 def _read(path: str) -> str:
@@ -53,15 +57,33 @@ def descriptors(pid: int) -> int:
     return len(_list(f"/proc/{pid}/fd"))
 
 
+def reaped_cpu_seconds(pid: int) -> float:
+    """The time of the children that it has waited for. /proc rounds their user and system time down
+    to a tick each, which over hundreds of processes would hide seconds. So this adds the mean loss,
+    if page faults show that there was such a child."""
+    fields = _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    if not fields or fields[8] == "0":
+        return 0
+    return (int(fields[13]) + int(fields[14]) + 1) / os.sysconf("SC_CLK_TCK")
+
+
 def cpu_seconds(pid: int) -> float:
     """Its own time, and that of the children which it has waited for."""
-    fields = _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
-    return sum(int(ticks) for ticks in fields[11:15]) / os.sysconf("SC_CLK_TCK")
+    try:
+        # The clock of clock_getcpuclockid(3), which Python does not offer.
+        return time.clock_gettime(~pid << 3 | CPUCLOCK_SCHED) + reaped_cpu_seconds(pid)
+    except OSError:
+        return 0
 
 
 def adopt_orphans() -> None:
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
         sys.exit("error: cannot adopt orphans, so their CPU time would be missed")
+
+
+def end_with_parent() -> None:
+    """Asks for SIGTERM when the thread that started this process ends."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
 
 
 def cpu_of_descendants() -> float:
