@@ -1,268 +1,185 @@
-"""Turns the trials that are done into tables, plots and the ratios against the baseline."""
+"""The tables of the comparison of guides, in Markdown."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Callable, Iterable, Mapping, Sequence
+from typing import Iterable, Sequence
 
-import plot
 import ranks
-from guidance_trial import Result, Trial
+from guidance_contest import DEEP_RUNS, Pair, Standing, interval, ratio
 
-BASELINE = "jepsen"
-BLIND = (BASELINE, "random")
+DEFAULT = "default"
+SOONER_MIN, SLOWER_MAX, STATES_MIN = 10, 2, 2
 
-Curve = Sequence[float]
-Measure = Callable[[Result], Curve]
 Row = Sequence[object]
 
 
-@dataclass
-class Contest:
-    """The guides on one target or bug. Each has a result for each of the same seeds."""
-
-    name: str
-    budget: int
-    results: dict[str, list[Result]]
-
-    @property
-    def baseline(self) -> str:
-        """It may carry settings, as in jepsen,interval=1s."""
-        return next(guide for guide in self.results if guide.split(",")[0] == BASELINE)
-
-    @property
-    def seeds(self) -> int:
-        return len(self.results[self.baseline])
-
-    def curve(self, guide: str, measure: Measure,
-              middle: Callable[[Sequence[float]], float] = median) -> list[float]:
-        return [middle(values) for values in zip(*map(measure, self.results[guide]), strict=True)]
-
-    def finals(self, guide: str, measure: Measure) -> list[float]:
-        return [measure(result)[-1] for result in self.results[guide]]
-
-    def states_in_equal_time(self, guide: str) -> list[float]:
-        """After the simulated time of the shortest trial, so that longer runs earn nothing."""
-        limit = min(each.simulated_ms[-1] for results in self.results.values() for each in results)
-        return [[0, *result.states][bisect_right(result.simulated_ms, limit)]
-                for result in self.results[guide]]
-
-    def runs_to_bug(self, guide: str) -> list[float]:
-        return [result.first_finding if result.hit else self.budget
-                for result in self.results[guide]]
-
-    def seconds_to_bug(self, guide: str) -> list[float]:
-        """A finding that was not the bug ended its trial early, and is charged the whole budget."""
-        return [result.seconds * (1 if result.hit else self.budget / result.runs)
-                for result in self.results[guide]]
-
-    def hits(self, guide: str) -> int:
-        return sum(result.hit for result in self.results[guide])
-
-
-def states(result: Result) -> Curve:
-    return result.states
-
-
-def edges(result: Result) -> Curve:
-    return result.edges
-
-
-def contests(cells: Iterable[Sequence[Trial]], done: Mapping[Trial, Result]) -> list[Contest]:
-    """A cell is one seed under every guide. It counts only when it is whole: quick trials end
-    first, so a part of one would favour whichever guide was lucky."""
-    found: dict[tuple[str, str], Contest] = {}
-    for cell in cells:
-        if all(trial in done for trial in cell):
-            first = cell[0]
-            contest = found.setdefault((first.target, first.bug),
-                                       Contest(first.bug or first.target, first.runs, {}))
-            for trial in cell:
-                contest.results.setdefault(trial.guide, []).append(done[trial])
-    return list(found.values())
-
-
-def ratio(more: float, less: float) -> float:
-    """A count of 0 stands as 1, which understates a ratio where it would have none."""
-    return max(more, 1) / max(less, 1)
-
-
-def sooner(curve: Curve, baseline: Curve) -> float:
-    """How many times fewer runs the curve needs to reach what the worse of the two ends with."""
-    level = min(curve[-1], baseline[-1])
-    return (bisect_left(baseline, level) + 1) / (bisect_left(curve, level) + 1)
-
-
 def table(headings: Row, rows: Iterable[Row]) -> str:
-    lines = (headings, ["---"] * len(headings), *rows)
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+    lines = [list(map(str, line)) for line in (headings, *rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
 
 
-def spread(values: Sequence[float]) -> str:
-    return f"{median(values):,g} ({min(values):,g} to {max(values):,g})"
+def p_value(pair: Pair) -> str:
+    return f"{ranks.mann_whitney(*pair):.2g}"
 
 
-def significance(better: Sequence[float], worse: Sequence[float]) -> list[str]:
-    return [f"{ranks.mann_whitney(better, worse):.2g}", f"{ranks.a12(better, worse):.2f}"]
+def with_interval(pairs: Sequence[Pair]) -> str:
+    if not pairs:
+        return "-"
+    low, high = interval(pairs)
+    return f"{ratio(pairs):.2f} ({low:.2f} to {high:.2f})"
 
 
-def guides_of(some: Iterable[Contest]) -> list[str]:
-    return list(dict.fromkeys(guide for contest in some for guide in contest.results))
+def bug_row(bug: Standing, label: str, first: bool) -> Row:
+    seconds = bug.seconds(label)
+    row = [bug.contest.bug if first else "", label, f"{bug.hits(label)}/{bug.seeds}",
+           f"{geometric_mean(seconds):.2f}", f"{median(seconds):.2f}",
+           f"{median(result.runs for result in bug.results[label]):,.0f}"]
+    if not bug.contest.baselines:
+        return row
+    if label == bug.baseline:
+        return [*row, "baseline", ""]
+    pair = bug.against_baseline(label)
+    return [*row, f"{ratio([pair]):.2f}", p_value(pair)]
 
 
-def mean_ratio(some: Sequence[Contest], guide: str, of: Callable[[Contest, str], float]) -> str:
-    values = [of(contest, guide) for contest in some if guide in contest.results]
-    fewer = f" (of {len(values)})" if len(values) < len(some) else ""
-    return f"{geometric_mean(values):.2f}{fewer}" if values else "-"
+def bugs_table(bugs: Sequence[Standing]) -> str:
+    """A row for each bug and guide, and then one for each guide over all bugs."""
+    compared = bool(bugs[0].contest.baselines)
+    rows = [bug_row(bug, label, index == 0)
+            for bug in bugs for index, label in enumerate(bug.results)]
+    for index, label in enumerate(bugs[0].contest.guides):
+        mean = geometric_mean([geometric_mean(bug.seconds(label)) for bug in bugs])
+        rows.append(["" if index else "All", label,
+                     f"{sum(bug.hits(label) for bug in bugs)}/{sum(bug.seeds for bug in bugs)}",
+                     f"{mean:.2f}", "", "",
+                     *([f"{ratio(pairs_of(bugs, label)):.2f}", ""] if compared else [])])
+    return table(["Bug", "Guide", "Hits", "CPU s, geometric mean", "Median", "Median runs",
+                  *(["Ratio", "p"] if compared else [])], rows)
 
 
-def states_ratio(contest: Contest, guide: str) -> float:
-    return ratio(median(contest.finals(guide, states)),
-                 median(contest.finals(contest.baseline, states)))
+def pairs_of(bugs: Iterable[Standing], label: str) -> list[Pair]:
+    return [bug.against_baseline(label) for bug in bugs]
 
 
-def equal_time_ratio(contest: Contest, guide: str) -> float:
-    return ratio(median(contest.states_in_equal_time(guide)),
-                 median(contest.states_in_equal_time(contest.baseline)))
+def worst(bugs: Sequence[Standing], label: str) -> tuple[float, str]:
+    return min((ratio([bug.against_baseline(label)]), str(bug.contest.bug)) for bug in bugs)
 
 
-def coverage_speedup(contest: Contest, guide: str, measure: Measure = states) -> float:
-    return sooner(contest.curve(guide, measure), contest.curve(contest.baseline, measure))
+def summary(bugs: Sequence[Standing], labels: Sequence[str]) -> list[str]:
+    real = [bug for bug in bugs if bug.contest.bug and bug.contest.bug.real]
+    planted = [bug for bug in bugs if bug not in real]
+    cells = sum(bug.seeds for bug in bugs)
+    rows = [[label, *(with_interval(pairs_of(some, label)) for some in (bugs, real, planted)),
+             "{:.2f} ({})".format(*worst(bugs, label)),
+             f"{cells - sum(bug.hits(label) for bug in bugs)}/{cells}"] for label in labels]
+    return ["## Over all bugs",
+            "A ratio is the baseline's CPU time over the guide's, so above 1 the guide is sooner. "
+            "These are geometric means, with 95% bootstrap intervals.",
+            table(["Guide", f"All ({len(bugs)})", f"Real ({len(real)})",
+                   f"Planted ({len(planted)})", "Worst", "Censored"], rows),
+            "A miss is censored: it counts as the budget, though it needed more. The baseline has "
+            f"{cells - sum(bug.hits(bug.baseline) for bug in bugs)} such cells of {cells}."]
 
 
-def runs_speedup(contest: Contest, guide: str) -> float:
-    return median(contest.runs_to_bug(contest.baseline)) / median(contest.runs_to_bug(guide))
+def depth(bugs: Sequence[Standing]) -> str:
+    text = (f"The baseline's median was over {DEEP_RUNS:,} runs on "
+            f"{sum(bug.is_deep() is True for bug in bugs)} of {len(bugs)} bugs.")
+    for answer, words in ((False, "It was not on"), (None, "The budget was too short to tell on")):
+        if names := [str(bug.contest.bug) for bug in bugs if bug.is_deep() is answer]:
+            text += f" {words} {', '.join(names)}."
+    return text
 
 
-def seconds_speedup(contest: Contest, guide: str) -> float:
-    return median(contest.seconds_to_bug(contest.baseline)) / median(contest.seconds_to_bug(guide))
+def ablation(bugs: Sequence[Standing], labels: Sequence[str]) -> list[str]:
+    rows = [[label, f"{sum(bug.hits(label) for bug in bugs)}/{sum(bug.seeds for bug in bugs)}",
+             with_interval([(bug.seconds(label), bug.seconds(DEFAULT)) for bug in bugs]),
+             f"{ratio(pairs_of(bugs, label)):.2f}"] for label in labels]
+    return ["## Ablation", "Above 1 in the third column, the default is sooner than the variant.",
+            table(["Variant", "Hits", "CPU time over the default's", "Ratio to baseline"], rows)]
 
 
-def headline(coverage: Sequence[Contest], bugs: Sequence[Contest]) -> list[str]:
-    rows = [[guide, mean_ratio(coverage, guide, states_ratio),
-             mean_ratio(coverage, guide, equal_time_ratio),
-             mean_ratio(coverage, guide, coverage_speedup), mean_ratio(bugs, guide, runs_speedup),
-             mean_ratio(bugs, guide, seconds_speedup),
-             f"{sum(bug.hits(guide) > 0 for bug in bugs)} of {len(bugs)}",
-             f"{sum(bug.hits(guide) for bug in bugs)} of {sum(bug.seeds for bug in bugs)}"]
-            for guide in guides_of([*coverage, *bugs])]
-    missed = [bug.name for bug in bugs if not any(map(bug.hits, bug.results))]
-    return [f"## Against `{BASELINE}`",
-            f"Geometric means of the ratios of medians, over {len(coverage)} targets and "
-            f"{len(bugs)} bugs. Above 1 is better than the baseline. The planted bugs are ours.",
-            table(["Guide", "States", "States in equal simulated time", "Equal coverage sooner",
-                   "Bugs sooner, in runs", "Bugs sooner, in CPU time", "Bugs found", "Hits"], rows),
-            *([f"No guide found: {', '.join(missed)}."] if missed else [])]
+def bugs_sections(bugs: Sequence[Standing], variants: Sequence[str], deep: bool) -> list[str]:
+    """`variants` are the labels that make up an ablation."""
+    labels = list(bugs[0].contest.guides)
+    ablated = [label for label in labels if label in variants] if DEFAULT in labels else []
+    budgets = {bug.contest.target: bug.contest.budget for bug in bugs}
+    return ["## Each bug", "The budgets in CPU seconds are "
+            + ", ".join(f"{budget:g} on {target}" for target, budget in budgets.items())
+            + ". p is Mann and Whitney's, exact and two-sided.", bugs_table(bugs),
+            *([depth(bugs)] if deep else []),
+            *summary(bugs, [label for label in labels if label not in ablated]),
+            *(ablation(bugs, ablated) if ablated else [])]
 
 
-def write_curves(contest: Contest, what: str, measure: Measure, folder: Path) -> str:
-    lines = [plot.Line(guide, contest.curve(guide, measure), contest.curve(guide, measure, min),
-                       contest.curve(guide, measure, max), guide.split(",")[0] in BLIND)
-             for guide in contest.results]
-    name = f"{what}-{Path(contest.name).name}.svg"
-    title = f"{contest.name}: median and range of {contest.seeds} seeds"
-    (folder / name).write_text(plot.chart(title, "Runs", f"Distinct {what}", lines))
-    return f"![Distinct {what} over runs on {contest.name}]({name})"
+def counts(target: Standing, label: str, what: str) -> list[int]:
+    """Empty unless every trial counted them."""
+    values = [getattr(result, what) for result in target.results[label]]
+    return [] if None in values else values
 
 
-def coverage_section(contest: Contest, what: str, measure: Measure, folder: Path) -> list[str]:
-    baseline = contest.finals(contest.baseline, measure)
-    rows = []
-    for guide, results in contest.results.items():
-        finals = contest.finals(guide, measure)
-        rows.append([guide, spread(finals), f"{ratio(median(finals), median(baseline)):.2f}",
-                     f"{coverage_speedup(contest, guide, measure):.2f}",
-                     *(["", ""] if guide == contest.baseline else significance(finals, baseline)),
-                     f"{median(each.simulated_ms[-1] for each in results) / contest.budget:,.0f}",
-                     f"{contest.budget / median(each.seconds for each in results):.1f}"])
-    return [f"## {what.capitalize()} on {contest.name}",
-            f"After {contest.budget:,} runs, with {contest.seeds} seeds.",
-            table(["Guide", "Median (range)", "Ratio", "Equal coverage sooner", "p", "A12",
-                   "Simulated ms a run", "Runs a CPU second"], rows),
-            write_curves(contest, what, measure, folder)]
+def against_jepsen(target: Standing, label: str, what: str) -> Pair | None:
+    """The first baseline counts the states, and the last the blocks."""
+    if not target.contest.baselines:
+        return None
+    baseline = target.contest.baselines[0 if what == "states" else -1]
+    pair = counts(target, label, what), counts(target, baseline, what)
+    return pair if label not in target.contest.baselines and all(pair) and median(pair[1]) else None
 
 
-def findings_line(contest: Contest) -> str:
-    every = [result for results in contest.results.values() for result in results]
-    counts = Counter(signature for result in every for signature in result.signatures)
-    listed = "".join(f"\n- `{signature}`, in {count} of {len(every)} campaigns"
-                     for signature, count in counts.most_common())
-    runs = sum(result.runs for result in every)
-    return f"Findings in these {runs:,} runs, with no bug planted:{listed or ' none.'}"
+def coverage_table(targets: Sequence[Standing]) -> str:
+    def cells(target: Standing, label: str, what: str) -> list[str]:
+        values, pair = counts(target, label, what), against_jepsen(target, label, what)
+        versus = [f"{median(pair[0]) / median(pair[1]):.2f}", p_value(pair)] if pair else ["", ""]
+        return [f"{median(values):,.0f} ({min(values):,} to {max(values):,})" if values else "-",
+                *versus]
+
+    return table(["Target", "CPU s", "Seeds", "Guide", "Median runs", "States", "Ratio", "p",
+                  "Blocks", "Ratio", "p"],
+                 ([target.contest.target, f"{target.contest.budget:g}", target.seeds, label,
+                   f"{median(result.runs for result in results):,.0f}",
+                   *cells(target, label, "states"), *cells(target, label, "blocks")]
+                  for target in targets for label, results in target.results.items()))
 
 
-def write_hits(bugs: Sequence[Contest], folder: Path) -> str:
-    lines = []
-    for guide in guides_of(bugs):
-        every = [result for bug in bugs for result in bug.results[guide]]
-        found = sorted(result.first_finding for result in every if result.hit)
-        share = [100 * bisect_right(found, run + 1) / len(every) for run in range(bugs[0].budget)]
-        lines.append(plot.Line(guide, share, dashed=guide.split(",")[0] in BLIND))
-    (folder / "bugs.svg").write_text(
-        plot.chart(f"{len(bugs)} planted bugs", "Runs", "Campaigns that found theirs, %", lines))
-    return "![Campaigns that found their bug, over runs](bugs.svg)"
+def coverage_sections(targets: Sequence[Standing]) -> list[str]:
+    return ["## Coverage in equal CPU time",
+            "Counts are medians with their range, and a ratio is of the medians, to `jepsen`'s.",
+            coverage_table(targets)]
 
 
-def bugs_section(bugs: Sequence[Contest], folder: Path) -> list[str]:
-    rows = [[bug.name, guide, f"{bug.hits(guide)} of {bug.seeds}", spread(bug.runs_to_bug(guide)),
-             f"{median(bug.seconds_to_bug(guide)):.1f}", f"{runs_speedup(bug, guide):.2f}",
-             *(["", ""] if guide == bug.baseline
-               else significance(bug.runs_to_bug(bug.baseline), bug.runs_to_bug(guide)))]
-            for bug in bugs for guide in bug.results]
-    return ["## Planted bugs", f"A miss counts as {bugs[0].budget:,} runs.",
-            table(["Bug", "Guide", "Hits", "Runs: median (range)", "CPU seconds", "Sooner", "p",
-                   "A12"], rows), write_hits(bugs, folder)]
+def coverage_ratios(targets: Sequence[Standing], what: str) -> list[float]:
+    """The default's on each target, or none unless all have one."""
+    pairs = [against_jepsen(target, DEFAULT, what) for target in targets]
+    return [median(pair[0]) / median(pair[1]) for pair in pairs if pair and all(pairs)]
 
 
-def mutations_section(coverage: Sequence[Contest], bugs: Sequence[Contest]) -> list[str]:
-    totals: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for contest in (*coverage, *bugs):
-        for guide, results in contest.results.items():
-            for name, counts in (item for each in results for item in each.mutations.items()):
-                totals[guide, name].update(
-                    {"bugs": counts["findings"]} if contest in bugs else counts)
-    rows = [[guide, name, f"{counts['runs']:,}", f"{counts['kept']:,}", f"{counts['states']:,}",
-             f"{100 * counts['states'] / max(counts['runs'], 1):.1f}", counts["bugs"]]
-            for (guide, name), counts
-            in sorted(totals.items(), key=lambda item: (item[0][0], -item[1]["states"]))
-            if counts["runs"] or counts["bugs"]]
-    return ["## Mutations",
-            "A mutant counts for each mutation that made it. The last column is from the campaigns "
-            "with a planted bug, and the others from those without.",
-            table(["Guide", "Mutation", "Runs", "Kept", "New states", "New states in 100 runs",
-                   "Planted bugs"], rows)]
+def goals(bugs: Sequence[Standing], targets: Sequence[Standing], all_bugs: bool,
+          all_targets: bool) -> list[str]:
+    """The flags say that a part was measured whole, without which no goal is simply met."""
+    def row(goal: str, value: float | None, met: bool, whole: bool) -> Row:
+        if value is None:
+            return [goal, "-", "not measured"]
+        return [goal, f"{value:.2f}",
+                ("met" if met else "not met") + ("" if whole else " in a partial experiment")]
 
-
-def warnings(done: Mapping[Trial, Result]) -> list[str]:
-    builds = {result.build for result in done.values()}
-    mixed = [f"**The trials come from {len(builds)} different builds.**"] * (len(builds) > 1)
-    return mixed + [f"**The finding of {trial.name} counts as a miss:** it does not replay, or "
-                    "the schedule also fails with the bug off."
-                    for trial, result in done.items()
-                    if trial.bug and result.first_finding and not result.hit]
-
-
-def write(cells: Sequence[Sequence[Trial]], done: Mapping[Trial, Result], folder: Path) -> str:
-    """Writes report.md and its plots, and returns its text."""
-    coverage = contests((cell for cell in cells if not cell[0].bug), done)
-    bugs = contests((cell for cell in cells if cell[0].bug), done)
-    whole = sum(contest.seeds * len(contest.results) for contest in (*coverage, *bugs))
-    parts = ["# Guidance",
-             f"From {whole} of {sum(map(len, cells))} campaigns, with seeds from "
-             f"{cells[0][0].seed}. p is Mann and Whitney's, exact and two-sided. A12 is the chance "
-             f"that a campaign does better than one of `{BASELINE}`.", *warnings(done)]
-    if whole:
-        parts += headline(coverage, bugs)
-    for contest in coverage:
-        parts += [*coverage_section(contest, "states", states, folder), findings_line(contest)]
-        if any(contest.finals(contest.baseline, edges)):
-            parts += coverage_section(contest, "edges", edges, folder)
-    if bugs:
-        parts += bugs_section(bugs, folder)
-    if whole:
-        parts += mutations_section(coverage, bugs)
-    report = "\n\n".join(parts) + "\n"
-    (folder / "report.md").write_text(report)
-    return report
+    bugs = [bug for bug in bugs if DEFAULT in bug.results]
+    targets = [target for target in targets if DEFAULT in target.results]
+    sooner = ratio(pairs_of(bugs, DEFAULT)) if bugs else None
+    lowest = worst(bugs, DEFAULT)[0] if bugs else None
+    each = coverage_ratios(targets, "states")
+    states = (geometric_mean(each) if all(each) else 0) if each else None
+    blocks = min(coverage_ratios(targets, "blocks"), default=None)
+    missed = [str(bug.contest.bug) for bug in bugs if 2 * bug.hits(DEFAULT) < bug.seeds]
+    caveat = [f"It mostly missed {', '.join(missed)}, where it may be slower than its ratio says."]
+    rows = [
+        row(f"Finds bugs {SOONER_MIN} times sooner than the baseline (geometric mean)", sooner,
+            (sooner or 0) >= SOONER_MIN, all_bugs),
+        row(f"Is slower on no bug by more than {SLOWER_MAX} times (worst bug)", lowest,
+            (lowest or 0) >= 1 / SLOWER_MAX, all_bugs),
+        row(f"Reaches {STATES_MIN} times Jepsen's states (geometric mean)", states,
+            (states or 0) >= STATES_MIN, all_targets),
+        row("Reaches more blocks than Jepsen (worst target)", blocks, (blocks or 0) > 1,
+            all_targets)]
+    return ["## Goals of the default guide", *(caveat if missed else []),
+            table(["Goal", "Ratio", "Verdict"], rows)]

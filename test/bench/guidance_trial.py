@@ -1,166 +1,205 @@
-"""One campaign of the comparison of guides, and the file that keeps its result."""
+"""One campaign of the comparison of guides: it is watched until it has hit its bugs, or has spent
+its budget of CPU time."""
 
-import csv
-import hashlib
 import json
-import os
 import shutil
-import subprocess
-import sys
-from dataclasses import asdict, dataclass, field
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterable
-from urllib.parse import quote
+from typing import Sequence
 
+import deep_bugs_replay
 import harness
+from deep_bugs import Bug
+from meter import Meter
 
-# The setting that runs a target's afl-cc build.
-INSTRUMENTED = {"raftkv": "--set=build=edges"}
-# The interval that served a baseline best in tuning, by target and by whether a bug is sought.
-TUNED = {("raftkv", "jepsen", False): "600ms", ("raftkv", "jepsen", True): "200ms"}
-# Only a campaign that has stalled gets as slow as this.
-SECONDS_A_RUN_MAX = 20
+# The ledger is read after each hundredth of the CPU time so far, within these seconds.
+PAUSE_MIN, PAUSE_MAX, PAUSE_SHARE = 0.02, 0.5, 0.01
+READING_GAP_MAX = 2.0
+# A campaign that gets less than this share of a core has stalled.
+CORE_SHARE_MIN, STALL_SECONDS_MIN = 0.02, 300
+
+
+class TrialFailed(Exception):
+    """The campaign did not run to its end, so it is neither a hit nor a miss."""
+
+
+@dataclass(frozen=True)
+class Guide:
+    text: str  # For --guide. Empty for the default.
+    env: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
 class Trial:
-    """With a `bug`, it ends at its first finding. Without one, it measures coverage."""
-
     target: str
-    bug: str
-    guide: str
+    settings: tuple[str, ...]
+    guide: Guide
     seed: int
-    runs: int
-
-    @property
-    def name(self) -> str:
-        words = (self.target, self.bug or "coverage", self.guide, self.runs, self.seed)
-        return "_".join(quote(str(word), safe=",=") for word in words)
+    budget: float
 
 
-@dataclass
+@dataclass(frozen=True)
 class Result:
-    # The total after each run.
-    states: list[int] = field(default_factory=list)
-    edges: list[int] = field(default_factory=list)
-    simulated_ms: list[int] = field(default_factory=list)
+    """For a bug that was hit, the seconds and runs up to then. Otherwise, those of the budget."""
 
-    runs: int = 0
-    seconds: float = 0  # Of CPU time.
-    first_finding: int = 0  # The run, or 0.
-    signatures: list[str] = field(default_factory=list)
-    hit: bool = False  # That finding replays alone, and passes with the bug off.
-    mutations: dict[str, dict[str, int]] = field(default_factory=dict)
-    build: str = ""
+    seconds: float
+    runs: int
+    hit: bool = False
+    states: int | None = None  # These two are known only if no bug was sought.
+    blocks: int | None = None
+    unstable: bool = False  # A schedule of the campaign ran in two ways.
 
 
 def needs_edges(guide: str) -> bool:
     return "edges" in guide.lower().split(",")
 
 
-def can_guide(guide: str, target: str) -> bool:
-    return target in INSTRUMENTED or not needs_edges(guide)
+@dataclass(frozen=True)
+class Failure:
+    run: int
+    signature: str
+    message: str
+    schedule: str  # Within the campaign.
 
 
-def read_ledger(lines: Iterable[str], budget: int) -> Result:
-    """A campaign stops a moment after its limit, and the runs of that moment do not count."""
-    result = Result()
-    states = edges = simulated_ms = 0
-    for line in map(json.loads, lines):
-        if "verdict" not in line or result.runs == budget:
-            continue
-        result.runs += 1
-        result.states.append(states := states + len(line.get("states", ())))
-        result.edges.append(edges := edges + len(line.get("edges", ())))
-        result.simulated_ms.append(simulated_ms := simulated_ms + line.get("virtual_ms", 0))
-        if line["verdict"] == "finding" and line["signature"] not in result.signatures:
-            result.first_finding = result.first_finding or result.runs
-            result.signatures.append(line["signature"])
-    return result
+class Ledger:
+    """Follows a worker's ledger as it grows."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.offset = 0
+        self.runs = 0
+
+    def new_failures(self) -> list[Failure]:
+        if not self.path.exists():
+            return []
+        with self.path.open("rb") as file:
+            file.seek(self.offset)
+            *lines, _unfinished = file.read().split(b"\n")
+        self.offset += sum(len(line) + 1 for line in lines)
+        failures = []
+        for line in map(json.loads, lines):
+            self.runs += "verdict" in line
+            if line.get("verdict") == "finding":
+                if "failure" not in line:
+                    raise TrialFailed(f"{harness.FAULTLINE} ignores FAULTLINE_KEEP_FAILURES; "
+                                      "build it again")
+                failures.append(Failure(self.runs, line["signature"], line["failure"]["message"],
+                                        line["failure"]["schedule"]))
+        return failures
 
 
-def read_mutations(path: Path) -> dict[str, dict[str, int]]:
-    if not path.exists():
-        return {}
-    rows = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
-    return {row["mutation"]: {key: int(row[key]) for key in ("runs", "kept", "states", "findings")}
-            for row in rows}
+class Judge:
+    """Replays failures in their order. It has a thread of its own, so that the time of the next
+    failure is noted when that comes."""
+
+    def __init__(self, bugs: Sequence[Bug], campaign: Path) -> None:
+        self.hits: dict[Bug, tuple[Failure, float]] = {}
+        self._bugs = bugs
+        self._campaign = campaign
+        self._replayed: set[str] = set()
+        self._thread = ThreadPoolExecutor(1)
+        self._jobs: list[Future[None]] = []
+
+    def suspects(self, failure: Failure) -> list[Bug]:
+        return [bug for bug in self._bugs if bug not in self.hits
+                and deep_bugs_replay.matches(bug, failure.signature, failure.message)]
+
+    def _replay(self, failure: Failure, seconds: float) -> None:
+        bugs = self.suspects(failure)
+        if bugs and failure.schedule not in self._replayed:
+            self._replayed.add(failure.schedule)
+            answers = deep_bugs_replay.objections(bugs, self._campaign / failure.schedule)
+            self.hits.update({bug: (failure, seconds) for bug in bugs if not answers[bug]})
+
+    def submit(self, failure: Failure, seconds: float) -> None:
+        self._jobs.append(self._thread.submit(self._replay, failure, seconds))
+
+    def is_busy(self) -> bool:
+        """Raises what a replay raised."""
+        while self._jobs and self._jobs[0].done():
+            self._jobs.pop(0).result()
+        return bool(self._jobs)
+
+    def has_all(self) -> bool:
+        return bool(self._bugs) and len(self.hits) == len(self._bugs)
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
 
 
-def build_hash() -> str:
-    files = (Path(harness.FAULTLINE), harness.BUILD / "libfaultline-mutator.so")
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+def pause(seconds: float, cancelled: threading.Event) -> None:
+    if cancelled.wait(seconds):
+        raise TrialFailed("it was cancelled")
 
 
-def is_planted(trial: Trial, finding: harness.Json) -> bool:
-    return bool(harness.run(trial.target, finding["schedule"])["signature"] == finding["signature"]
-                and harness.run(trial.target, finding["schedule"],
-                                "--set=bug=none")["verdict"] != "finding")
+def watch(meter: Meter, ledger: Ledger, judge: Judge, budget: float,
+          cancelled: threading.Event) -> bool:
+    """Returns whether the budget was spent. /proc is read only at a failure that may be a hit, and
+    when the budget may be running out."""
+    seconds = next_reading = 0.0
+    while not judge.has_all():
+        ended = meter.has_ended()
+        failures = [failure for failure in ledger.new_failures() if judge.suspects(failure)]
+        if failures or ended or time.monotonic() >= next_reading:
+            seconds = meter.seconds()
+            next_reading = time.monotonic() + min((budget - seconds) / 2, READING_GAP_MAX)
+        if seconds >= budget:
+            return True
+        for failure in failures:
+            judge.submit(failure, seconds)
+        judge.is_busy()
+        if ended:
+            break
+        gap = min(seconds * PAUSE_SHARE, PAUSE_MAX, next_reading - time.monotonic())
+        pause(max(gap, PAUSE_MIN), cancelled)
+    return False
 
 
-def tuned_guide(trial: Trial) -> str:
-    interval = TUNED.get((trial.target, trial.guide, bool(trial.bug)))
-    return f"{trial.guide},interval={interval}" if interval else trial.guide
+def command(trial: Trial, campaign: Path) -> list[harness.Word]:
+    return [harness.FAULTLINE, "fuzz", trial.target, "-o", campaign, "--no-shrink", "--no-explore",
+            "--seed", trial.seed, "--time", STALL_SECONDS_MIN + int(trial.budget / CORE_SHARE_MIN),
+            *(["--guide", trial.guide.text] if trial.guide.text else []),
+            *(f"--set={setting}" for setting in trial.settings)]
 
 
-def cpu_seconds(*words: harness.Word) -> float:
-    """Runs a campaign, and returns the time of all its processes."""
-    with subprocess.Popen([str(word) for word in words], stdin=subprocess.DEVNULL, text=True,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        assert process.stderr
-        errors = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        sys.exit(f"{errors}error: a campaign ended with status {process.returncode}")
-    return float(usage.ru_utime + usage.ru_stime)
+def run(trial: Trial, bugs: Sequence[Bug], folder: Path,
+        cancelled: threading.Event) -> list[tuple[Result, bytes]]:
+    """Gives a result for each bug, with the schedule if it was hit. Without bugs, it gives one of
+    coverage. `folder` is for this trial alone, and stays only after an error, which is TrialFailed
+    or CannotRun. A trial always starts over, since a resumed campaign spends runs on its queue."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    campaign, log = folder / "campaign", folder / "log"
+    ledger, judge = Ledger(campaign / "default" / "faultline.jsonl"), Judge(bugs, campaign)
+    env = {**dict(trial.guide.env), "FAULTLINE_KEEP_FAILURES": "1"}
+    try:
+        meter = Meter(command(trial, campaign), env, log)
+        try:
+            spent = watch(meter, ledger, judge, trial.budget, cancelled)
+        finally:
+            status = meter.stop()
+        while judge.is_busy():
+            pause(PAUSE_MIN, cancelled)
+    finally:
+        judge.close()
+    if not (spent or judge.has_all()) or status not in harness.VERDICT_STATUSES or not ledger.runs:
+        raise TrialFailed(f"the campaign in {campaign} ended with status {status} after "
+                          f"{ledger.runs} runs:\n{log.read_text(errors='replace')[-1500:]}")
 
-
-def fuzz(trial: Trial, campaign: Path) -> Result:
-    words: list[harness.Word] = ["--guide", tuned_guide(trial), "--seed", trial.seed, "--runs",
-                                 trial.runs, "--time", SECONDS_A_RUN_MAX * trial.runs]
-    if trial.bug:
-        words += [f"--set=bug={trial.bug}", "--stop-on-finding"]
-    if trial.target in INSTRUMENTED and (needs_edges(trial.guide) or not trial.bug):
-        words.append(INSTRUMENTED[trial.target])
-    build = build_hash()
-    seconds = cpu_seconds(harness.FAULTLINE, "fuzz", trial.target, "--no-shrink", "-o", campaign,
-                          *words)
-
-    status = harness.status(campaign)
-    # From then on it has spent its runs on repeats.
-    if status["mismatches"]:
-        sys.exit(f"error: a schedule of the campaign in {campaign} ran in two ways\n"
-                 " hint: if something was rebuilt or installed meanwhile, give the command again")
-    # The last line is empty, or was cut short by the stop.
-    lines = (campaign / "default" / "faultline.jsonl").read_text().split("\n")[:-1]
-    result = read_ledger(lines, trial.runs)
-    result.seconds, result.build = seconds, build
-    result.mutations = read_mutations(campaign / "default" / "mutations.tsv")
-    if result.runs < trial.runs and not (trial.bug and result.first_finding):
-        sys.exit(f"error: the campaign in {campaign} ended after {result.runs} runs")
-    if trial.bug:
-        result.hit = result.first_finding > 0 and is_planted(trial, status["findings"][0])
-        result.states, result.edges, result.simulated_ms = [], [], []
-    return result
-
-
-def load(trial: Trial, folder: Path) -> Result | None:
-    path = folder / "trials" / f"{trial.name}.json"
-    return Result(**json.loads(path.read_text())) if path.exists() else None
-
-
-def run(trial: Trial, folder: Path) -> Result:
-    """An interrupted trial starts over, since a resumed campaign spends runs on its queue."""
-    campaign = folder / "campaigns" / trial.name
-    shutil.rmtree(campaign, ignore_errors=True)
-    campaign.parent.mkdir(parents=True, exist_ok=True)
-    result = fuzz(trial, campaign)
-    if (campaign / "findings").exists():
-        shutil.copytree(campaign / "findings", folder / "findings" / trial.name, dirs_exist_ok=True)
-    path = folder / "trials" / f"{trial.name}.json"
-    path.parent.mkdir(exist_ok=True)
-    path.with_suffix(".part").write_text(json.dumps(asdict(result)))
-    path.with_suffix(".part").replace(path)
-    shutil.rmtree(campaign)
-    return result
+    summary = harness.status(campaign)
+    unstable = summary["mismatches"] > 0
+    results = []
+    for bug in bugs:
+        if bug in judge.hits:
+            failure, seconds = judge.hits[bug]
+            results.append((Result(seconds, failure.run, True, unstable=unstable),
+                            (campaign / failure.schedule).read_bytes()))
+        else:
+            results.append((Result(trial.budget, ledger.runs, unstable=unstable), b""))
+    shutil.rmtree(folder)
+    return results or [(Result(trial.budget, ledger.runs, states=summary["states"],
+                               blocks=summary.get("blocks") or None, unstable=unstable), b"")]

@@ -4,13 +4,6 @@ from collections import Counter
 from typing import Sequence
 
 
-def a12(first: Sequence[float], second: Sequence[float]) -> float:
-    """Vargha and Delaney's effect size: how likely a value of `first` is to exceed one of
-    `second`, with a tie as half."""
-    wins = sum((a > b) + (a == b) / 2 for a in first for b in second)
-    return wins / (len(first) * len(second))
-
-
 def doubled_ranks(values: Sequence[float]) -> list[int]:
     """Equal values share the mean of their ranks, which doubling keeps whole."""
     return [2 * sum(other < value for other in values) + values.count(value) + 1
