@@ -27,7 +27,7 @@ test-all: setup-test-all
 	@$(MAKE) --no-print-directory test-sim-all test-browser
 	@$(MAKE) --no-print-directory $(AVAILABLE_LARGE_TARGETS:%=target-%)
 	@$(MAKE) --no-print-directory test-unit test-e2e ONLY='large_*/*'
-	@$(MAKE) --no-print-directory test-findings
+	@$(MAKE) --no-print-directory test-findings test-deep-bugs
 
 test-programs: all targets $(BUILD)/test/unit $(BUILD)/test/e2e $(SIM_TEST)-tests $(SIM_BINARIES)
 

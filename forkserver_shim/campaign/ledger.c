@@ -214,12 +214,29 @@ bool fl_ledger_may_keep(const struct fl_ledger *ledger, const struct fl_run_resu
     return !known || !known->first_run || is_candidate(ledger, known, result, FL_RUN_NEW);
 }
 
+static int note_failure(const struct fl_ledger *ledger, struct fl_schedule *schedule,
+                        const struct fl_run_verdict *verdict, json_t *line, struct fl_error *err) {
+    stamp(schedule, verdict);
+    char *name = save(ledger, "failures", verdict->signature, schedule, err);
+    if (!name)
+        return -1;
+    json_object_set_new(
+        line, "failure",
+        json_pack("{s:s, s:o}", "schedule", name, "message", fl_json_string(verdict->message)));
+    free(name);
+    return 0;
+}
+
 static int note_finding(struct fl_ledger *ledger, struct fl_schedule *schedule,
                         const struct fl_run_result *result, enum fl_novelty novelty, json_t *line,
                         struct fl_error *err) {
     const struct fl_run_verdict *verdict = &result->verdict;
     const struct fl_group *known = fl_groups_find(&ledger->tally->findings, verdict->signature);
     json_object_set_new(line, "signature", fl_json_string(verdict->signature));
+    const char *keeps_all = getenv(FL_KEEP_FAILURES_VARIABLE);
+    if (keeps_all && strcmp(keeps_all, "1") == 0 &&
+        note_failure(ledger, schedule, verdict, line, err) != 0)
+        return -1;
     if (!known || !known->first_run)
         return keep(ledger, FL_FINDINGS_FOLDER, verdict->signature, schedule, verdict, line, err);
     if (!is_candidate(ledger, known, result, novelty))

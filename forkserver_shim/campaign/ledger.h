@@ -10,6 +10,9 @@
 #include "proto/schedule.h"
 #include "search/search.h"
 
+/* If it is 1, every run with a finding also leaves its schedule in failures/, unconfirmed. */
+#define FL_KEEP_FAILURES_VARIABLE "FAULTLINE_KEEP_FAILURES"
+
 /* A forked child may write to its parent's ledger. */
 struct fl_ledger;
 
