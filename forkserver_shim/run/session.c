@@ -52,7 +52,9 @@ static void on_channel(struct fl_session *session, int machine, const char *byte
         XXH3_64bits_withSeed(bytes, size, session->channel_hash + (uint64_t)now(session));
     char *where = fl_format("on %s %s", fl_timeline_machine_name(record->timeline, machine),
                             fl_record_moment(record, now(session)).text);
-    fl_assertions_input(&session->assertions, &record->findings, machine, where, bytes, size);
+    struct fl_channel_write from = {.machine = machine, .time = now(session), .where = where};
+    fl_timeline_events(record->timeline, &from.events);
+    fl_assertions_input(&session->assertions, &record->findings, &from, bytes, size);
     free(where);
     fl_timeline_reported(record->timeline, now(session), machine, true, bytes, size);
     stop_at_finding(session);

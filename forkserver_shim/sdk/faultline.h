@@ -7,6 +7,13 @@
  *   FAULTLINE_REACHABLE("name");             new coverage when this is first reached
  *   FAULTLINE_EVENT("name", "key", value, ...);  an event of the class event:name
  *
+ *   FAULTLINE_ALWAYS_LT(left, right, "name");     and _LE, _GT and _GE, for <, <=, > and >=
+ *   FAULTLINE_SOMETIMES_LT(left, right, "name");  likewise
+ *
+ * These numeric forms also give new coverage as the numbers get closer to breaking an ALWAYS or to
+ * meeting a SOMETIMES. Each operand is an integer or a float of up to 64 bits, and is evaluated
+ * once. They are compared by value, so -1 is less than 1u. No comparison with NaN holds.
+ *
  * An event has up to 8 fields, each a key and an integer or a string. It needs C99 or C++11.
  *
  * A name is a string literal, of which the first 200 bytes count. `faultline status` lists the
@@ -22,6 +29,8 @@
 #if defined(FAULTLINE_DISABLE) || !defined(__linux__) || !defined(__x86_64__) || !defined(__GNUC__)
 
 #define FAULTLINE_CHECK_(kind, condition, name) ((void)sizeof(!(condition)), (void)sizeof("" name))
+#define FAULTLINE_COMPARE_(kind, left, order, right, maximize, name) \
+    ((void)sizeof((left) + 0), (void)sizeof((right) + 0), (void)sizeof("" name))
 #define FAULTLINE_REPORT_(name, fields) \
     do {                                \
         if (0) {                        \
@@ -35,17 +44,39 @@
 
 /* The assembler lists each assertion in a section, from which a constructor declares them all. A
  * static variable would not do: C++ forbids one section for those of inline and other functions. */
-#define FAULTLINE_CHECK_(kind, condition, name)                                            \
-    do {                                                                                   \
-        static char faultline_told_[2];                                                    \
-        int faultline_holds_ = (condition) ? 1 : 0;                                        \
-        __asm__(".pushsection faultline_names,\"aR\"\n.ascii " #kind "\n.ascii " #name     \
-                "\n.byte 0\n.popsection");                                                 \
-        if (!__atomic_load_n(&faultline_told_[faultline_holds_], __ATOMIC_RELAXED)) {      \
-            __atomic_store_n(&faultline_told_[faultline_holds_], 1, __ATOMIC_RELAXED);     \
-            faultline_tell_(kind name, faultline_holds_, __extension__ __func__, __FILE__, \
-                            __LINE__);                                                     \
-        }                                                                                  \
+#define FAULTLINE_ASSERT_(kind, condition, name, details)                                 \
+    do {                                                                                  \
+        static char faultline_told_[2];                                                   \
+        int faultline_holds_ = (condition) ? 1 : 0;                                       \
+        __asm__(".pushsection faultline_names,\"aR\"\n.ascii " #kind "\n.ascii " #name    \
+                "\n.byte 0\n.popsection");                                                \
+        if (!__atomic_load_n(&faultline_told_[faultline_holds_], __ATOMIC_RELAXED)) {     \
+            __atomic_store_n(&faultline_told_[faultline_holds_], 1, __ATOMIC_RELAXED);    \
+            faultline_tell_(kind name, faultline_holds_, details, __extension__ __func__, \
+                            __FILE__, __LINE__);                                          \
+        }                                                                                 \
+    } while (0)
+#define FAULTLINE_CHECK_(kind, condition, name) FAULTLINE_ASSERT_(kind, condition, name, "")
+
+#define FAULTLINE_FITS_(operand) (sizeof(__typeof__((operand) + 0)) <= 8)
+
+/* A long double holds every operand exactly, and their difference cannot overflow. `maximize` says
+ * whether the search should raise left - right or lower it. */
+#define FAULTLINE_COMPARE_(kind, left, order, right, maximize, name)                             \
+    do {                                                                                         \
+        typedef char faultline_operands_have_at_most_64_bits_                                    \
+            [FAULTLINE_FITS_(left) && FAULTLINE_FITS_(right) ? 1 : -1] __attribute__((unused));  \
+        static unsigned long faultline_closest_;                                                 \
+        char faultline_json_[80];                                                                \
+        long double faultline_left_ = (left);                                                    \
+        long double faultline_right_ = (right);                                                  \
+        FAULTLINE_ASSERT_(                                                                       \
+            kind, faultline_left_ order faultline_right_, name,                                  \
+            faultline_operands_(faultline_json_, faultline_left_, faultline_right_));            \
+        if (faultline_closer_(&faultline_closest_, maximize, faultline_left_, faultline_right_)) \
+            faultline_guide_(                                                                    \
+                name, maximize,                                                                  \
+                faultline_operands_(faultline_json_, faultline_left_, faultline_right_));        \
     } while (0)
 
 /* Raw system calls need no header, and leave errno alone. */
@@ -58,10 +89,15 @@ static __inline__ long faultline_call_(long number, long a, const void *b, long 
     return result;
 }
 
-/* The channel exists only in the simulation. Returns a negative number outside it. */
-static __inline__ long faultline_open_(void) {
-    enum { OPEN = 2, WRITE_ONLY_CLOSE_ON_EXEC = 02000001 };
-    return faultline_call_(OPEN, (long)"/dev/faultline", (const void *)WRITE_ONLY_CLOSE_ON_EXEC, 0);
+/* The channel exists only in the simulation. */
+static __inline__ void faultline_send_(const char *text, const char *end) {
+    enum { WRITE = 1, OPEN = 2, CLOSE = 3, WRITE_ONLY_CLOSE_ON_EXEC = 02000001 };
+    long channel =
+        faultline_call_(OPEN, (long)"/dev/faultline", (const void *)WRITE_ONLY_CLOSE_ON_EXEC, 0);
+    if (channel < 0)
+        return;
+    faultline_call_(WRITE, channel, text, end - text);
+    faultline_call_(CLOSE, channel, "", 0);
 }
 
 static __inline__ char *faultline_put_(char *at, const char *text) {
@@ -90,14 +126,11 @@ static __inline__ char *faultline_escape_(char *at, const char *text) {
     return at;
 }
 
-/* `entry` is a kind's letter and the name. Without a `function`, it only declares the assertion. */
-static __inline__ void faultline_tell_(const char *entry, int holds, const char *function,
-                                       const char *file, int line) {
-    enum { WRITE = 1, CLOSE = 3 };
+/* `entry` is a kind's letter and the name, and `details` is JSON or empty. Without a `function`, it
+ * only declares the assertion. */
+static __inline__ void faultline_tell_(const char *entry, int holds, const char *details,
+                                       const char *function, const char *file, int line) {
     char text[1536], *at = text;
-    long channel = faultline_open_();
-    if (channel < 0)
-        return;
     at = faultline_put_(at, "{\"antithesis_assert\":{\"assert_type\":\"");
     at = faultline_put_(at, *entry == 'a'   ? "always"
                             : *entry == 's' ? "sometimes"
@@ -105,15 +138,79 @@ static __inline__ void faultline_tell_(const char *entry, int holds, const char 
     at = faultline_put_(at, *entry == 'u' ? "\",\"must_hit\":false" : "\",\"must_hit\":true");
     at = faultline_put_(at, function ? ",\"hit\":true" : ",\"hit\":false");
     at = faultline_put_(at, holds ? ",\"condition\":true" : ",\"condition\":false");
+    if (*details)
+        at = faultline_put_(faultline_put_(at, ",\"details\":"), details);
     at = faultline_escape_(faultline_put_(at, ",\"message\":\""), entry + 1);
     at = faultline_put_(at, "\",\"location\":{\"function\":\"");
     at = faultline_escape_(at, function ? function : "");
     at = faultline_escape_(faultline_put_(at, "\",\"file\":\""), file);
     at = faultline_put_(at, "\",\"begin_line\":");
     at = faultline_number_(at, (unsigned long)line);
-    at = faultline_put_(at, "}}}\n");
-    faultline_call_(WRITE, channel, text, at - text);
-    faultline_call_(CLOSE, channel, "", 0);
+    faultline_send_(text, faultline_put_(at, "}}}\n"));
+}
+
+/* The bits of the nearest double. Tests on them still work under -ffast-math. */
+static __inline__ unsigned long faultline_bits_(long double value) {
+    double rounded = (double)value;
+    unsigned long bits;
+    __builtin_memcpy(&bits, &rounded, sizeof bits);
+    return bits;
+}
+#define FAULTLINE_SIGN_ (1UL << 63)
+#define FAULTLINE_INFINITY_ (0x7ffUL << 52)
+
+/* Writes at most 24 bytes: an integer in full, and any other number to 17 digits. */
+static __inline__ char *faultline_real_(char *at, long double value) {
+    unsigned long size = faultline_bits_(value) & ~FAULTLINE_SIGN_;
+    long exponent = 0;
+    if (size > FAULTLINE_INFINITY_)
+        return faultline_put_(at, "\"NaN\"");
+    if (size == FAULTLINE_INFINITY_)
+        return faultline_put_(at, value < 0 ? "\"-Infinity\"" : "\"Infinity\"");
+    if (value < 0) {
+        *at++ = '-';
+        value = -value;
+    }
+    if (value <= (long double)~0UL && value <= (long double)(unsigned long)value)
+        return faultline_number_(at, (unsigned long)value);
+    for (; value >= 1e17L; exponent++)
+        value /= 10;
+    for (; value < 1e16L; exponent--)
+        value *= 10;
+    at = faultline_number_(at, (unsigned long)(value + 0.5L));
+    at = faultline_put_(at, exponent < 0 ? "e-" : "e");
+    return faultline_number_(at, (unsigned long)(exponent < 0 ? -exponent : exponent));
+}
+
+/* Writes at most 67 bytes, and returns `json`. */
+static __inline__ const char *faultline_operands_(char *json, long double left, long double right) {
+    char *at = faultline_real_(faultline_put_(json, "{\"left\":"), left);
+    at = faultline_real_(faultline_put_(at, ",\"right\":"), right);
+    *faultline_put_(at, "}") = '\0';
+    return json;
+}
+
+/* Notes a distance that is the smallest yet. It is rounded up to 3 significant bits, so that a
+ * counter reports 4 times while its distance halves, and not at every step. */
+static __inline__ int faultline_closer_(unsigned long *closest, int maximize, long double left,
+                                        long double right) {
+    const unsigned long dropped = (1UL << 50) - 1;
+    unsigned long bits = faultline_bits_(maximize ? right - left : left - right);
+    unsigned long closeness = ~(bits & FAULTLINE_SIGN_ ? 0 : (bits + dropped) & ~dropped);
+    if ((bits & ~FAULTLINE_SIGN_) > FAULTLINE_INFINITY_ ||
+        closeness <= __atomic_load_n(closest, __ATOMIC_RELAXED))
+        return 0;
+    __atomic_store_n(closest, closeness, __ATOMIC_RELAXED);
+    return 1;
+}
+
+static __inline__ void faultline_guide_(const char *name, int maximize, const char *operands) {
+    char text[640], *at = text;
+    at = faultline_put_(at, "{\"antithesis_guidance\":{\"guidance_type\":\"numeric\",\"hit\":true");
+    at = faultline_put_(at, maximize ? ",\"maximize\":true" : ",\"maximize\":false");
+    at = faultline_put_(faultline_put_(at, ",\"guidance_data\":"), operands);
+    at = faultline_escape_(faultline_put_(at, ",\"message\":\""), name);
+    faultline_send_(text, faultline_put_(at, "\"}}\n"));
 }
 
 /* A key, and either a text or a number. */
@@ -227,7 +324,7 @@ __attribute__((constructor)) static void faultline_declare_(void) {
         return;
     faultline_declared_ = 1;
     while (entry != end) {
-        faultline_tell_(entry, 0, (const char *)0, "", 0);
+        faultline_tell_(entry, 0, "", (const char *)0, "", 0);
         while (*entry++) {
         }
     }
@@ -239,6 +336,17 @@ __attribute__((constructor)) static void faultline_declare_(void) {
 #define FAULTLINE_SOMETIMES(condition, name) FAULTLINE_CHECK_("s", condition, name)
 #define FAULTLINE_REACHABLE(name) FAULTLINE_CHECK_("r", 1, name)
 #define FAULTLINE_UNREACHABLE(name) FAULTLINE_CHECK_("u", 0, name)
+
+/* clang-format off */
+#define FAULTLINE_ALWAYS_LT(left, right, name) FAULTLINE_COMPARE_("a", left, <, right, 1, name)
+#define FAULTLINE_ALWAYS_LE(left, right, name) FAULTLINE_COMPARE_("a", left, <=, right, 1, name)
+#define FAULTLINE_ALWAYS_GT(left, right, name) FAULTLINE_COMPARE_("a", left, >, right, 0, name)
+#define FAULTLINE_ALWAYS_GE(left, right, name) FAULTLINE_COMPARE_("a", left, >=, right, 0, name)
+#define FAULTLINE_SOMETIMES_LT(left, right, name) FAULTLINE_COMPARE_("s", left, <, right, 0, name)
+#define FAULTLINE_SOMETIMES_LE(left, right, name) FAULTLINE_COMPARE_("s", left, <=, right, 0, name)
+#define FAULTLINE_SOMETIMES_GT(left, right, name) FAULTLINE_COMPARE_("s", left, >, right, 1, name)
+#define FAULTLINE_SOMETIMES_GE(left, right, name) FAULTLINE_COMPARE_("s", left, >=, right, 1, name)
+/* clang-format on */
 
 #if (defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L) || \
     (defined(__cplusplus) && __cplusplus >= 201103L)
