@@ -165,6 +165,7 @@ static int collect_coverage(const struct fl_runner *runner, struct fl_session *s
                                             .completed = session->completed,
                                             .edges = session->edges,
                                             .model = &session->model,
+                                            .assertions = &session->assertions.hits,
                                             .healed_event = session->healed_event,
                                             .filter = runner->moment_filter};
     FL_EACH (step, &session->taken)
