@@ -76,10 +76,16 @@ static uint64_t hash_of_text(const char *text) {
     return fl_input_hash(text, strlen(text));
 }
 
+static uint64_t hash_of_settings(const struct fl_names *settings) {
+    uint64_t hash = 1;
+    FL_EACH (setting, settings)
+        hash += hash_of_text(*setting);
+    return hash;
+}
+
 static void add_moments(struct fl_archive *archive, struct fl_entry *entry,
                         const struct fl_schedule *schedule) {
-    FL_EACH (setting, &schedule->settings)
-        entry->settings += hash_of_text(*setting);
+    entry->settings = hash_of_settings(&schedule->settings);
     uint32_t duration_us = schedule->profile.duration_us;
     FL_EACH (moment, &entry->moments) {
         const struct fl_trigger_point *point = &moment->point;
@@ -148,23 +154,26 @@ static bool draws(struct fl_rng *rng, double weight, double *total) {
 
 /* Returns the weight of the whole family. */
 static double pick_in(const struct fl_archive *archive, enum fl_family family, struct fl_rng *rng,
-                      struct fl_pick *pick) {
+                      uint64_t settings, struct fl_pick *pick) {
     size_t count = archive->families[family].count, weighed = FL_MIN(count, SAMPLE);
     double total = 0;
     for (size_t i = 0; i < weighed; i++) {
         const struct candidate *candidate =
             &archive->families[family].items[count > SAMPLE ? fl_rng_below(rng, count) : i];
-        if (draws(rng, weight_of(archive, candidate), &total))
+        if ((!settings || candidate->pick.entry->settings == settings) &&
+            draws(rng, weight_of(archive, candidate), &total))
             *pick = candidate->pick;
     }
     return weighed > 0 ? total * (double)count / (double)weighed : 0;
 }
 
-bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng, struct fl_pick *pick) {
+bool fl_archive_pick(const struct fl_archive *archive, struct fl_rng *rng,
+                     const struct fl_names *settings, struct fl_pick *pick) {
     double total = 0;
     for (enum fl_family family = 0; family < FL_FAMILIES; family++) {
         struct fl_pick best;
-        double weight = pick_in(archive, family, rng, &best);
+        double weight =
+            pick_in(archive, family, rng, settings ? hash_of_settings(settings) : 0, &best);
         if (weight > 0 && draws(rng, pow(weight, K("gamma", 3) / 10.0), &total))
             *pick = best;
     }

@@ -32,8 +32,10 @@ struct fl_pick {
     const struct fl_rare_moment *moment;
 };
 
-/* Rare and seldom tried moments are the likeliest. False if the archive has none. */
-bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng, struct fl_pick *pick);
+/* Rare and seldom tried moments are the likeliest. Unless `settings` is NULL, only entries with
+ * those count. False if there is none. */
+bool fl_archive_pick(const struct fl_archive *archive, struct fl_rng *rng,
+                     const struct fl_names *settings, struct fl_pick *pick);
 /* An event that a trigger can name under the entry's settings, with each class about as likely as
  * any other; or NULL. */
 const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *archive,

@@ -1,74 +1,78 @@
-#include "mutator/branch.h"
-
-#include "mutator/deliveries.h"
-#include "proto/generate/baselines.h"
-#include "proto/generate/deliveries.h"
+#include "base/knob.h"
+#include "mutator/ending.h"
+#include "mutator/state.h"
+#include "proto/exchange/short_runs.h"
 
 enum {
-    MUTANTS_PER_STATE = 3,
-    MUTANTS_MAX = 60,
-    TRY_ANY_WAY_ONE_IN = 4, /* So that the yields of the others stay known. */
+    CHECKPOINTS_IN_RUN = 50, /* Moments that are close together share one. */
 };
 
-struct fl_bonus *fl_bonus_find(struct fl_shared_state *shared, const void *input, size_t size) {
-    uint64_t hash = fl_input_hash(input, size);
-    struct fl_bonus *bonus = shared ? &shared->bonuses[hash % FL_BONUS_SLOTS] : NULL;
-    return bonus && bonus->input_hash == hash && bonus->states > 0 ? bonus : NULL;
+static void go_on_live(struct fl_mutator *mutator, const struct fl_schedule *prefix) {
+    const struct fl_rare_moment *moment = mutator->pick.moment;
+    struct fl_live_header *live = &mutator->output.live;
+    *live = (struct fl_live_header){FL_LIVE_MARK, fl_rng_next(&mutator->rng),
+                                    moment->point.time_us / 1000 * 1000,
+                                    moment->family == FL_FAMILY_POINT ? moment->point.kind : 0};
+    FL_EACH (step, &prefix->steps)
+        live->from_us = FL_MAX(live->from_us, step->time_us);
+    fl_output_note(&mutator->output, "live-on");
 }
 
-uint32_t fl_bonus_claim(struct fl_bonus *bonus) {
-    if (!bonus || bonus->paid)
-        return 0;
-    bonus->paid = true;
-    return FL_MIN((uint64_t)MUTANTS_PER_STATE * bonus->states, (uint64_t)MUTANTS_MAX);
+static void add_ending(struct fl_mutator *mutator, struct fl_schedule *schedule) {
+    uint32_t end_us =
+        fl_draw_ending(&(struct fl_generator){schedule, &schedule->profile, &mutator->rng},
+                       mutator->archive, mutator->pick);
+    if (fl_rng_below(&mutator->rng, 100) < (uint64_t)K("short", 60))
+        fl_schedule_add(schedule, (struct fl_step){.kind = FL_STEP_END, .time_us = end_us});
+    else
+        fl_schedule_set_length(schedule, end_us);
+    fl_schedule_sort(schedule);
+    uint32_t grid_us = FL_MAX(schedule->profile.duration_us / CHECKPOINTS_IN_RUN, 1);
+    mutator->output.forecast = (struct fl_forecast){
+        mutator->pick.moment->point.since_us / grid_us * grid_us, mutator->branches_left + 1};
+    fl_output_note(&mutator->output, "branch");
 }
 
-/* While most states are still unknown, a fresh schedule finds more than any mutant, which repeats
- * part of its parent. Later only the parents lead to new ones. */
-enum fl_way fl_way_draw(const struct fl_shared_state *shared, struct fl_rng *rng) {
-    if (!shared || !fl_guides_has(shared->guides, FL_GUIDE_MODEL) ||
-        fl_guides_with(shared->guides, FL_GUIDE_CHOOSES) || shared->only_swaps)
-        return FL_WAY_MUTATE;
-    enum fl_way best = FL_WAY_MUTATE;
-    if (fl_rng_one_in(rng, TRY_ANY_WAY_ONE_IN))
-        return fl_rng_below(rng, FL_WAYS);
-    for (enum fl_way way = 0; way < FL_WAYS; way++) {
-        struct fl_yield a = shared->yields[way], b = shared->yields[best];
-        if ((a.states + UINT64_C(1)) * (b.runs + 1) > (b.states + UINT64_C(1)) * (a.runs + 1))
-            best = way;
+/* Half of the picks keep to the configuration that is being explored, so that each has its turn.
+ * The others may go on in any, so that none loses what it has reached. */
+static bool pick(struct fl_mutator *mutator) {
+    struct fl_schedule current = {0};
+    bool keeps_to_it = mutator->exchange && fl_rng_one_in(&mutator->rng, 2) &&
+                       fl_slot_load(&mutator->exchange->current, &current);
+    bool picked = fl_archive_pick(mutator->archive, &mutator->rng,
+                                  keeps_to_it ? &current.settings : NULL, &mutator->pick);
+    fl_schedule_free(&current);
+    return picked;
+}
+
+bool fl_make_branch(struct fl_mutator *mutator, size_t max_size) {
+    bool is_live = fl_guides_with(mutator->shared->guides, FL_GUIDE_IS_LIVE);
+    if (mutator->branches_left == 0) {
+        if (fl_rng_below(&mutator->rng, 100) < (uint64_t)(is_live ? 85 : K("fresh", 25)) ||
+            !pick(mutator))
+            return false;
+        mutator->branches_left = is_live ? 1 : K("burst", 6);
     }
-    return best;
-}
-
-/* The first undoing of each kind stays, or the rest of the run might stand still. */
-static void cut_after(struct fl_schedule *schedule, uint32_t time_us) {
-    fl_kinds undone = 0;
-    size_t kept = 0;
-    FL_EACH (step, &schedule->steps) {
-        bool undoes = fl_kind_info(step->kind)->is_undo && !(undone & FL_KIND_BIT(step->kind));
-        if (step->time_us > time_us && undoes)
-            undone |= FL_KIND_BIT(step->kind);
-        if (step->time_us <= time_us || undoes)
-            schedule->steps.items[kept++] = *step;
+    mutator->branches_left--;
+    const struct fl_entry *entry = mutator->pick.entry;
+    const struct fl_trigger_point *point = &mutator->pick.moment->point;
+    struct fl_schedule schedule = {0};
+    fl_parent_read(&mutator->known, (struct fl_bytes){entry->bytes.data, entry->bytes.size},
+                   &schedule);
+    fl_parent_adopt_profile(&mutator->known, &schedule);
+    int node_count = (int)schedule.profile.lists[FL_PROFILE_NODES].count;
+    bool made = fl_has_profile(&schedule) && FL_MAX(point->node, point->peer) < node_count;
+    if (made) {
+        fl_output_free(&mutator->output);
+        fl_moments_cut(&entry->moments, mutator->pick.moment, &schedule);
+        if (is_live)
+            go_on_live(mutator, &schedule);
+        else
+            add_ending(mutator, &schedule);
+        mutator->output.branch_us = point->time_us;
+        fl_buffer_printf(&mutator->output.description, ",from:%06u", entry->id);
+        made = fl_output_write(&mutator->output, &schedule, max_size);
     }
-    schedule->steps.count = kept;
-}
-
-bool fl_branch(const struct fl_mutant *mutant, const struct fl_bonus *bonus) {
-    const struct fl_generator *generator = &mutant->generator;
-    if (!bonus)
-        return false;
-    /* The earlier of two, as more of the run is then new. */
-    size_t known = FL_MIN(bonus->states, FL_BONUS_TIMES);
-    uint32_t one = bonus->times_us[fl_rng_below(generator->rng, known)];
-    uint32_t other = bonus->times_us[fl_rng_below(generator->rng, known)];
-    uint32_t time_us = FL_MIN(one, other);
-    if (fl_profile_delivers(generator->profile))
-        return fl_redraw_deliveries_after(mutant, time_us);
-    if (time_us >= fl_faults_end(generator->profile) || !fl_draw_kind(generator))
-        return false;
-    cut_after(generator->schedule, time_us);
-    fl_generate_episodes(generator, time_us + 1, 0);
-    fl_schedule_sort(generator->schedule);
-    return true;
+    fl_schedule_free(&schedule);
+    return made;
 }

@@ -1,6 +1,5 @@
 #include "mutator/mutations.h"
 
-#include "mutator/deliveries.h"
 #include "proto/generate/baselines.h"
 #include "proto/generate/workload.h"
 #include "proto/selector.h"
@@ -356,10 +355,6 @@ const struct fl_mutation fl_mutations[] = {
     {.name = "live", .weight = 900, .alone = true, .apply = live},
 };
 const size_t fl_mutation_count = FL_COUNT(fl_mutations);
-
-/* Four more places are for the baselines and `branch`. */
-_Static_assert(FL_COUNT(fl_mutations) + FL_DELIVERY_MUTATIONS + 4 <= FL_SHARED_MUTATIONS,
-               "the shared state is too small");
 
 /* In percent of its weight. New features are only a sign of new bugs, so they shift the weights
  * within bounds, and a mutation that has hardly been tried counts as average. */

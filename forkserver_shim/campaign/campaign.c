@@ -76,14 +76,14 @@ static int claim_folder(struct fl_campaign *campaign, const char *folder, bool s
     return fl_manifest_write(&campaign->manifest, folder, err);
 }
 
-/* Live runs and baselines make schedules of their own, and need seeds only for the profile. A seed
- * without faults makes sure that AFL can start if all of the few others fail. */
+/* Baselines and guides that branch make schedules of their own, and need seeds only for the
+ * profile. A seed without faults makes sure that AFL can start if all of the few others fail. */
 static bool needs_few_seeds(const struct fl_runner *runner) {
     fl_guide_set guides = fl_runner_guides(runner)->set;
     struct fl_profile profile = {0};
     fl_nemesis_profile(fl_runner_target(runner), &profile);
     bool few = !fl_profile_delivers(&profile) &&
-               (fl_guides_with(guides, FL_GUIDE_IS_LIVE) || fl_guides_blind(guides));
+               (fl_guides_with(guides, FL_GUIDE_BRANCHES) || fl_guides_blind(guides));
     fl_profile_free(&profile);
     return few;
 }

@@ -1,5 +1,5 @@
 /* What an input earns by reaching new states of a model. */
-#include "mutator/branch.h"
+#include "mutator/bonus.h"
 #include "proto/generate/deliveries.h"
 #include "test/support/command.h"
 #include "test/support/schedules.h"
@@ -36,7 +36,7 @@ static int count_branches(const char *profile) {
         struct fl_mutant mutant = {{&schedule, &schedule.profile, &rng}, .shared = &shared};
         fl_generate_schedule(&mutant.generator);
         const char *start = text_until(&schedule, NEWS_US), *whole = test_schedule_text(&schedule);
-        bool branched = fl_branch(&mutant, &bonus);
+        bool branched = fl_bonus_branch(&mutant, &bonus);
         bool changed = strcmp(test_schedule_text(&schedule), whole) != 0;
         cr_assert_str_eq(text_until(&schedule, NEWS_US), start, "FL_SEED=%" PRIu64, test_seed());
         cr_assert(branched || !changed, "FL_SEED=%" PRIu64, test_seed());

@@ -1,4 +1,4 @@
-/* branch.h: what an input earns by being the first to reach states of the target's model. */
+/* bonus.h: what an input earns by being the first to reach states of the target's model. */
 #pragma once
 
 #include "mutator/mutations.h"
@@ -16,4 +16,4 @@ enum fl_way fl_way_draw(const struct fl_shared_state *shared, struct fl_rng *rng
 /* Keeps the schedule up to one of its new states, so that the run gets there again, and draws the
  * rest anew. False, with the schedule unchanged, if nothing can follow or `bonus` is
  * NULL. */
-bool fl_branch(const struct fl_mutant *mutant, const struct fl_bonus *bonus);
+bool fl_bonus_branch(const struct fl_mutant *mutant, const struct fl_bonus *bonus);
