@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "campaign/configurations.h"
+#include "code/block_cache.h"
 #include "oracle/evidence.h"
 #include "proto/wire.h"
 #include "sim/sim.h"
@@ -321,6 +322,18 @@ static void note_name(json_t *line, const char *map, const json_t *known, const 
     json_decref(value);
 }
 
+static void note_blocks(const struct fl_tally *tally, const struct fl_features *reached,
+                        json_t *line) {
+    json_t *blocks = json_array();
+    FL_EACH (block, reached) {
+        if (!fl_table_get(&tally->blocks, *block))
+            json_array_append_new(blocks, json_sprintf("%" PRIx64, *block));
+    }
+    if (json_array_size(blocks) > 0)
+        json_object_set(line, "blocks", blocks);
+    json_decref(blocks);
+}
+
 static void note_news(const struct fl_tally *tally, const struct fl_run_result *result,
                       const struct fl_reached *reached, json_t *line) {
     json_t *states = json_array();
@@ -351,6 +364,7 @@ static void note_news(const struct fl_tally *tally, const struct fl_run_result *
         snprintf(name, sizeof name, "%" PRIx64, *edge);
         note_name(line, "edges", tally->edges, name, json_true());
     }
+    note_blocks(tally, &result->blocks, line);
     FL_EACH (call, &result->account.unmodelled)
         note_name(line, "unmodelled", tally->unmodelled, *call, json_true());
     if (result->account.unexpected_replies)
@@ -389,13 +403,24 @@ static void note_configuration(const struct fl_ledger *ledger, const struct fl_n
     json_decref(values);
 }
 
+static int save_block_maps(const struct fl_ledger *ledger, struct fl_block_cache *cache,
+                           struct fl_error *err) {
+    if (!cache)
+        return 0;
+    char *folder = fl_format("%s/" FL_BLOCK_MAPS_FOLDER, ledger->tally->folder);
+    int status = fl_block_cache_save(cache, folder, err);
+    free(folder);
+    return status;
+}
+
 int fl_ledger_run(struct fl_ledger *ledger, struct fl_schedule *schedule,
                   const struct fl_run_result *result, const struct fl_reached *reached,
                   enum fl_novelty novelty, struct fl_error *err) {
     json_t *line = json_object();
     fl_names_free(&schedule->origin);
     fl_names_add_all(&schedule->origin, &result->origin);
-    if (note_novelty(ledger, schedule, novelty, line, err) != 0 ||
+    if (save_block_maps(ledger, result->block_cache, err) != 0 ||
+        note_novelty(ledger, schedule, novelty, line, err) != 0 ||
         note_verdict(ledger, schedule, result, novelty, line, err) != 0) {
         json_decref(line);
         return -1;

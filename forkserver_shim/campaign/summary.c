@@ -189,6 +189,8 @@ static void append_figures(struct fl_buffer *text, const struct fl_tally *tally)
         fl_buffer_printf(text, "Model:     %" PRIu64 " states\n", tally->model_states);
     if (json_object_size(tally->edges) > 0)
         fl_buffer_printf(text, "Edges:     %zu\n", json_object_size(tally->edges));
+    if (tally->blocks.count > 0)
+        fl_buffer_printf(text, "Blocks:    %zu\n", tally->blocks.count);
     if (afl.stability >= 0)
         fl_buffer_printf(text, "Stability: %.2f%%%s\n", afl.stability,
                          afl.stability < 100 ? " (runs differ; `faultline doctor` shows where)"
@@ -362,6 +364,7 @@ json_t *fl_summary_object(const struct fl_manifest *manifest, const struct fl_ta
         {"caught", names_json(tally->caught, NULL)},
         {"model_states", json_integer((json_int_t)tally->model_states)},
         {"edges", json_integer((json_int_t)json_object_size(tally->edges))},
+        {"blocks", json_integer((json_int_t)tally->blocks.count)},
         {"unmodelled", names_json(tally->unmodelled, NULL)},
         {"unexpected_replies", json_copy(tally->unexpected)},
         {"error", tally->error.message[0] ? fl_json_string(tally->error.message) : json_null()},

@@ -23,6 +23,7 @@ struct fl_tally *fl_tally_create(const char *folder) {
     tally->unmodelled = json_object();
     tally->unexpected = json_object();
     tally->edges = json_object();
+    tally->blocks.is_set = true;
     tally->tested = json_object();
     tally->untested = json_object();
     tally->configurations = fl_configurations_create();
@@ -66,6 +67,7 @@ void fl_tally_destroy(struct fl_tally *tally) {
     json_decref(tally->unmodelled);
     json_decref(tally->unexpected);
     json_decref(tally->edges);
+    fl_table_free(&tally->blocks);
     json_decref(tally->tested);
     json_decref(tally->untested);
     fl_configurations_destroy(tally->configurations);
@@ -196,6 +198,14 @@ static void note_error(struct fl_tally *tally, const char *worker, const json_t 
     }
 }
 
+static void add_blocks(struct fl_tally *tally, const json_t *blocks) {
+    for (size_t i = 0; i < json_array_size(blocks); i++) {
+        uint64_t feature = strtoull(fl_json_text(json_array_get(blocks, i)), NULL, 16);
+        if (feature != 0)
+            fl_table_put(&tally->blocks, feature, feature);
+    }
+}
+
 static void take_line(struct fl_tally *tally, const char *worker, json_t *line) {
     count_verdict(tally, line);
     count_novelty(tally, line);
@@ -206,6 +216,7 @@ static void take_line(struct fl_tally *tally, const char *worker, json_t *line) 
     json_object_update(tally->suppressed, json_object_get(line, "suppressed"));
     json_object_update(tally->caught, json_object_get(line, "caught"));
     json_object_update(tally->edges, json_object_get(line, "edges"));
+    add_blocks(tally, json_object_get(line, "blocks"));
     json_object_update(tally->unmodelled, json_object_get(line, "unmodelled"));
     fl_unexpected_merge(tally->unexpected, json_object_get(line, "unexpected_replies"));
     json_object_update(tally->tested, json_object_get(line, "tested"));

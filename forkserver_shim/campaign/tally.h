@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/table.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -11,6 +12,7 @@
 #define FL_LEDGER_NAME "faultline.jsonl"
 #define FL_FINDINGS_FOLDER "findings"
 #define FL_CANDIDATES_FOLDER "candidates"
+#define FL_BLOCK_MAPS_FOLDER "blocks" /* See code/block_map.h. */
 
 /* Kinds of inconclusive run beyond this many are counted, but not told apart. */
 enum { FL_TALLY_DOUBTS_MAX = 32 };
@@ -55,6 +57,7 @@ struct fl_tally {
     json_t *wanted, *reached, *suppressed, *caught, *unmodelled, *edges;
     json_t *tested, *untested; /* Likewise for occasional claims; the second maps to the reason. */
     json_t *unexpected;        /* Counts of replies, as in workload/unexpected.h. */
+    struct fl_table blocks;    /* A set: the features of those that runs reached from time 0 on. */
     struct fl_configurations *configurations;
     struct fl_error error; /* What stopped a worker, until that worker starts again. */
 

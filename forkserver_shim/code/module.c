@@ -1,18 +1,22 @@
 #include "code/module.h"
 
+#include "base/alloc.h"
+#include "code/frames.h"
 #include "code/go.h"
 
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
 struct fl_module {
     Dwfl *session;
     Dwfl_Module *symbols;
     Elf *elf;
-    GElf_Addr bias;                  /* That libdw chose. */
-    Elf_Scn *symbol_table, *exports; /* Either may be NULL. */
+    GElf_Addr bias;                           /* That libdw chose. */
+    Elf_Scn *symbol_table, *exports, *frames; /* Each may be NULL. */
+    FL_VEC(GElf_Shdr) stubs;                  /* The sections of the linkage table. */
     struct fl_go_table go;
 };
 
@@ -36,6 +40,10 @@ static void read_sections(struct fl_module *module) {
             go_address = header.sh_addr;
         } else if (name && strcmp(name, ".go.module") == 0) {
             go_module = elf_rawdata(section, NULL);
+        } else if (name && strcmp(name, ".eh_frame") == 0) {
+            module->frames = section;
+        } else if (name && strncmp(name, ".plt", strlen(".plt")) == 0) {
+            FL_PUSH(&module->stubs, header);
         }
     }
     if (go_table && go_table->d_buf)
@@ -63,6 +71,7 @@ struct fl_module *fl_module_open(const char *path) {
 
 void fl_module_close(struct fl_module *module) {
     dwfl_end(module->session);
+    free(module->stubs.items);
     free(module);
 }
 
@@ -121,6 +130,66 @@ void fl_module_exports(const struct fl_module *module,
     }
 }
 
+struct extents {
+    const struct fl_module *module;
+    void (*visit)(void *context, const struct fl_symbol *, uint64_t size);
+    void *context;
+    struct fl_symbol last;
+};
+
+/* Each ends where the next one starts. */
+static void visit_go_extent(void *context, const struct fl_symbol *symbol) {
+    struct extents *extents = context;
+    if (extents->last.name)
+        extents->visit(extents->context, &extents->last, symbol->address - extents->last.address);
+    extents->last = *symbol;
+}
+
+static void visit_frame(void *context, uint64_t start, uint64_t size) {
+    const struct extents *extents = context;
+    FL_EACH (stubs, &extents->module->stubs) {
+        if (start - stubs->sh_addr < stubs->sh_size)
+            return;
+    }
+    extents->visit(extents->context, &(struct fl_symbol){NULL, start, true, false}, size);
+}
+
+void fl_module_extents(const struct fl_module *module,
+                       void (*visit)(void *context, const struct fl_symbol *, uint64_t size),
+                       void *context) {
+    struct extents extents = {.module = module, .visit = visit, .context = context};
+    if (module->go.bytes)
+        fl_go_table_functions(module->go, visit_go_extent, &extents);
+    else if (module->frames)
+        fl_frames_visit(module->elf, module->frames, visit_frame, &extents);
+}
+
+void fl_module_imports(const struct fl_module *module,
+                       void (*visit)(void *context, const struct fl_symbol *, uint64_t word),
+                       void *context) {
+    GElf_Shdr symbols, header;
+    Elf_Data *table = module->exports ? export_table(module, &symbols) : NULL;
+    for (Elf_Scn *section = NULL; table && (section = elf_nextscn(module->elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
+            header.sh_link != elf_ndxscn(module->exports))
+            continue;
+        Elf_Data *relocations = elf_getdata(section, NULL);
+        GElf_Rela relocation;
+        for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+            uint64_t type = GELF_R_TYPE(relocation.r_info);
+            GElf_Sym entry;
+            if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+                !gelf_getsym(table, (int)GELF_R_SYM(relocation.r_info), &entry))
+                continue;
+            const char *name = elf_strptr(module->elf, symbols.sh_link, entry.st_name);
+            uint64_t address = entry.st_shndx == SHN_UNDEF ? 0 : entry.st_value;
+            if (name)
+                visit(context, &(struct fl_symbol){name, address, true, false},
+                      relocation.r_offset);
+        }
+    }
+}
+
 bool fl_module_has_own_runtime(const struct fl_module *module) {
     GElf_Phdr segment;
     for (int i = 0; !module->go.bytes && gelf_getphdr(module->elf, i, &segment); i++)
@@ -149,6 +218,54 @@ uint64_t fl_module_entry(const struct fl_module *module, const struct fl_symbol 
     if (!function->is_go || !file || offset < 0 || (size_t)offset >= size)
         return function->address;
     return function->address + fl_go_stack_check_size(file + offset, size - (size_t)offset);
+}
+
+/* NULL unless the segment is x86-64 code, all of which the file has. */
+static const uint8_t *code_of(const struct fl_module *module, const GElf_Phdr *segment) {
+    size_t size = 0;
+    GElf_Ehdr header;
+    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
+        !gelf_getehdr(module->elf, &header) || header.e_machine != EM_X86_64)
+        return NULL;
+    const uint8_t *file = (const uint8_t *)elf_rawfile(module->elf, &size);
+    bool fits = file && segment->p_offset <= size && segment->p_filesz <= size - segment->p_offset;
+    return fits ? file + segment->p_offset : NULL;
+}
+
+const uint8_t *fl_module_code(const struct fl_module *module, uint64_t address, uint64_t size) {
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
+        uint64_t within = address - segment.p_vaddr;
+        const uint8_t *code = code_of(module, &segment);
+        if (code && within < segment.p_filesz && size <= segment.p_filesz - within)
+            return code + within;
+    }
+    return NULL;
+}
+
+uint64_t fl_module_code_hash(const struct fl_module *module) {
+    uint64_t hash = 0;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
+        const uint8_t *code = code_of(module, &segment);
+        if (code)
+            hash = XXH3_64bits_withSeed(code, segment.p_filesz, hash);
+    }
+    return hash;
+}
+
+bool fl_module_is_fixed(const struct fl_module *module) {
+    GElf_Ehdr header;
+    return gelf_getehdr(module->elf, &header) && header.e_type == ET_EXEC;
+}
+
+/* The FIPS builds of BoringSSL and AWS-LC do, and have this message. In a Go program they hash only
+ * their own code, which is none of Go's. */
+bool fl_module_checks_its_code(const struct fl_module *module) {
+    static const char message[] = "FIPS integrity test";
+    size_t size = 0;
+    const char *file = elf_rawfile(module->elf, &size);
+    return !module->go.bytes && file && memmem(file, size, message, strlen(message));
 }
 
 struct fl_file_identity fl_file_identify(const char *path) {

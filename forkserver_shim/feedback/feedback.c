@@ -68,6 +68,9 @@ static void add_signals(const struct fl_feedback_input *input, struct fl_signals
     fl_signals_advance(signals, input->healed_event ? input->healed_event : SIZE_MAX);
     fl_signals_collect_hits(signals, input->assertions, FL_FAMILY_ASSERTION, input->filter,
                             &coverage->features, &coverage->moments);
+    if (fl_guides_has(input->guides->set, FL_GUIDE_CODE))
+        fl_signals_collect_hits(signals, input->blocks, FL_FAMILY_BLOCK, input->filter,
+                                &coverage->features, &coverage->moments);
     fl_signals_collect(signals, input->filter, &coverage->features, &coverage->moments);
 }
 

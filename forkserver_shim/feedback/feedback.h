@@ -7,6 +7,7 @@
 #include "model/replay.h"
 #include "proto/exchange/guides.h"
 #include "proto/exchange/trigger_point.h"
+#include "timeline/hit.h"
 
 /* The parts of a run's record that features come from. */
 struct fl_feedback_input {
@@ -14,6 +15,7 @@ struct fl_feedback_input {
     const struct fl_timeline *timeline;
     bool completed; /* The run reached its end. */
     const struct fl_edges *edges;
+    const struct fl_hits *blocks; /* NULL unless the runner records them. */
     const struct fl_model_replay *model;
     const struct fl_hits *assertions; /* Of those in the nodes' code. May be NULL. */
     /* The position of the first event after the workload, or 0 if that did not end. No step can

@@ -20,13 +20,15 @@ static bool boots_without_data(const struct fl_target *target) {
 }
 
 struct fl_session *fl_boot(const struct fl_target *target, const char *keep,
-                           const char *on_empty_disks, int *booted, struct fl_error *err) {
+                           const char *on_empty_disks, struct fl_block_cache *block_cache,
+                           int *booted, struct fl_error *err) {
     struct fl_session *session = fl_session_create(target, keep, err);
     if (!session)
         return NULL;
     session->on_empty_disks = on_empty_disks;
     if (on_empty_disks)
         fl_cluster_leave_empty(session->record.cluster, on_empty_disks);
+    fl_session_cover(session, block_cache);
     *booted = fl_session_boot(session, err);
     if (on_empty_disks || !has_data(target) || !fl_crashes_boot_failure(session->crashes))
         return session;
@@ -37,6 +39,7 @@ struct fl_session *fl_boot(const struct fl_target *target, const char *keep,
         return NULL;
     if (data_is_to_blame)
         fl_crashes_blame_data(session->crashes);
+    fl_session_cover(session, block_cache);
     *booted = fl_session_boot(session, err);
     return session;
 }

@@ -14,7 +14,8 @@ bool fl_checkpoint_tried_for(const struct fl_checkpoint *checkpoint,
 }
 
 void fl_checkpoint_make(struct fl_checkpoint *checkpoint, const struct fl_names *settings,
-                        const struct fl_target *target, struct fl_target *own) {
+                        const struct fl_target *target, struct fl_target *own,
+                        struct fl_block_cache *block_cache) {
     struct fl_error ignored = {0}; /* A cold run meets the same error, and reports it. */
     *checkpoint = (struct fl_checkpoint){
         .tried = true, .target = own, .obstacle = "the cluster does not become ready"};
@@ -22,6 +23,7 @@ void fl_checkpoint_make(struct fl_checkpoint *checkpoint, const struct fl_names 
     struct fl_session *session = target ? fl_session_create(target, NULL, &ignored) : NULL;
     if (!session)
         return;
+    fl_session_cover(session, block_cache);
     if (fl_session_boot(session, &ignored) == 0 && session->record.ready)
         checkpoint->obstacle = fl_sim_freeze(session->record.sim);
     if (checkpoint->obstacle)

@@ -18,7 +18,8 @@ bool fl_checkpoint_tried_for(const struct fl_checkpoint *checkpoint,
                              const struct fl_names *settings);
 /* Boots the target. `own` is the same target if the checkpoint is to free it, or else NULL. */
 void fl_checkpoint_make(struct fl_checkpoint *checkpoint, const struct fl_names *settings,
-                        const struct fl_target *target, struct fl_target *own);
+                        const struct fl_target *target, struct fl_target *own,
+                        struct fl_block_cache *block_cache);
 /* Whether a run can start from it. `parameters` are the schedule's. */
 bool fl_checkpoint_fits(const struct fl_checkpoint *checkpoint, const struct fl_step_source *source,
                         const struct fl_names *parameters,

@@ -34,7 +34,8 @@ static void boot(struct fl_runner *runner, const struct fl_names *parameters) {
     bool plain = parameters->count == 0;
     struct fl_target *own =
         plain ? NULL : fl_runner_load(runner, parameters, &(struct fl_error){0});
-    fl_checkpoint_make(&runner->checkpoint, parameters, plain ? runner->target : own, own);
+    fl_checkpoint_make(&runner->checkpoint, parameters, plain ? runner->target : own, own,
+                       runner->block_cache);
 }
 
 static void reset_servers(struct fl_runner *runner) {

@@ -146,6 +146,7 @@ int fl_session_boot(struct fl_session *session, struct fl_error *err) {
     record->ready = true;
     record->origin = fl_sim_now(record->sim);
     fl_timeline_ready(record->timeline, record->origin);
+    fl_blocks_begin(session->blocks);
     return 0;
 }
 

@@ -42,6 +42,11 @@ void fl_session_measure(struct fl_session *session, struct fl_run_result *result
         json_copy(fl_workload_answers(record->workload)->unexpected_counts);
     result->cost.sim = fl_sim_statistics(record->sim);
     fl_edges_finish(session->edges);
+    if (session->blocks) {
+        FL_EACH (hit, fl_blocks_hits(session->blocks))
+            FL_PUSH(&result->blocks, hit->feature);
+        result->block_cache = fl_blocks_cache(session->blocks);
+    }
     /* A user's checker speaks only once the simulation is over, and may yet make this a finding. */
     if (fl_findings_any(&record->findings) || session->source.schedule->origin.count > 0 ||
         record->target->oracles.checker)
@@ -100,4 +105,5 @@ void fl_run_result_free(struct fl_run_result *result) {
     fl_verdict_free(&result->verdict);
     fl_model_replay_free(&result->model);
     fl_coverage_free(&result->coverage);
+    free(result->blocks.items);
 }

@@ -47,6 +47,10 @@ struct fl_run_result {
     struct fl_run_account account;
     struct fl_model_replay model;
     struct fl_coverage coverage; /* For the search. */
+    /* Empty and NULL unless the runner records blocks (code/blocks.h). The cache is the runner's.
+     */
+    struct fl_features blocks;
+    struct fl_block_cache *block_cache;
 };
 
 void fl_run_result_free(struct fl_run_result *result);

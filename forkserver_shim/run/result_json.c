@@ -19,6 +19,7 @@ static void set_counts(const struct fl_run_result *result, json_t *object) {
         {"features", result->coverage.features.count},
         {"states", result->coverage.state_count},
         {"edges", result->coverage.edges.count},
+        {"blocks", result->blocks.count},
         {"events", result->counts.events},
         {"syscalls", result->cost.sim.calls},
         {"stops", result->cost.sim.stops},

@@ -59,7 +59,9 @@ struct fl_runner *fl_runner_create(const struct fl_runner_options *options, stru
         return NULL;
     struct fl_runner *runner = fl_alloc(sizeof *runner);
     *runner = (struct fl_runner){.options = *options, .guides = guides};
+    bool covers = options->covers_blocks || fl_guides_has(guides.set, FL_GUIDE_CODE);
     if (fl_budget_read(options->sharers, &runner->budget, err) != 0 ||
+        (covers && !(runner->block_cache = fl_block_cache_create(err))) ||
         sort_settings(runner, err) != 0) {
         fl_runner_destroy(runner);
         return NULL;
@@ -79,6 +81,7 @@ void fl_runner_destroy(struct fl_runner *runner) {
     else if (runner->servers) /* The frozen programs are another process's. */
         fl_checkpoint_forget(&runner->checkpoint);
     fl_checkpoint_free(&runner->checkpoint);
+    fl_block_cache_destroy(runner->block_cache);
     fl_target_free(runner->planned);
     fl_target_free(runner->target);
     fl_names_free(&runner->parameters);
@@ -164,6 +167,7 @@ static int collect_coverage(const struct fl_runner *runner, struct fl_session *s
                                             .timeline = session->record.timeline,
                                             .completed = session->completed,
                                             .edges = session->edges,
+                                            .blocks = fl_blocks_hits(session->blocks),
                                             .model = &session->model,
                                             .assertions = &session->assertions.hits,
                                             .healed_event = session->healed_event,
@@ -211,7 +215,7 @@ static int run_on(const struct fl_runner *runner, const struct fl_target *target
         return -1;
     int booted;
     struct fl_session *session =
-        fl_boot(target, keep, runner->options.on_empty_disks, &booted, err);
+        fl_boot(target, keep, runner->options.on_empty_disks, runner->block_cache, &booted, err);
     if (!session)
         return -1;
     int status = play(runner, session, booted, source, result, err);

@@ -10,7 +10,8 @@ struct fl_runner {
     struct fl_guides guides;
     struct fl_names parameters, given_run_settings; /* The options' settings, by kind. */
     struct fl_target *target;
-    struct fl_error unloaded; /* Why there is no `target`. */
+    struct fl_error unloaded;           /* Why there is no `target`. */
+    struct fl_block_cache *block_cache; /* NULL unless runs record their blocks. */
     struct fl_checkpoint checkpoint;
     struct fl_budget budget;
     struct fl_servers *servers; /* NULL before the first fl_runner_fork. */

@@ -296,6 +296,11 @@ struct fl_session *fl_session_create(const struct fl_target *target, const char 
     return session;
 }
 
+void fl_session_cover(struct fl_session *session, struct fl_block_cache *cache) {
+    if (cache)
+        session->blocks = fl_blocks_create(session->record.sim, session->record.timeline, cache);
+}
+
 void fl_session_follow(struct fl_session *session, const struct fl_run_settings *run_settings) {
     session->run_settings = *run_settings;
     if (run_settings->has_file_system)
@@ -324,6 +329,7 @@ void fl_session_destroy(struct fl_session *session) {
     fl_suspects_destroy(session->suspects);
     fl_functions_destroy(session->functions);
     fl_edges_destroy(session->edges);
+    fl_blocks_destroy(session->blocks);
     fl_assertions_free(&session->assertions);
     fl_model_replay_free(&session->model);
     fl_timeline_destroy(record->timeline);

@@ -1,6 +1,7 @@
 /* session.h: the parts of one run, wired to each other. Private to run/. */
 #pragma once
 
+#include "code/blocks.h"
 #include "code/edges.h"
 #include "code/functions.h"
 #include "model/replay.h"
@@ -35,6 +36,7 @@ struct fl_session {
     struct fl_invariants *invariants;
     struct fl_functions *functions;
     struct fl_edges *edges;
+    struct fl_blocks *blocks; /* Or NULL. */
     struct fl_assertions assertions;
     uint64_t channel_hash; /* Of all that the assertions wrote, and when. */
     struct fl_recovery recovery;
@@ -62,6 +64,8 @@ struct fl_session {
  * error. */
 struct fl_session *fl_session_create(const struct fl_target *target, const char *keep,
                                      struct fl_error *err);
+/* Before the boot: has it record the blocks that the nodes reach, unless `cache` is NULL. */
+void fl_session_cover(struct fl_session *session, struct fl_block_cache *cache);
 /* Before each play. */
 void fl_session_follow(struct fl_session *session, const struct fl_run_settings *run_settings);
 /* Ends the simulation and what acts on it. The timeline and the findings stay. */
@@ -120,7 +124,8 @@ void fl_session_save_cores(struct fl_session *session);
  * although the cluster boots without, that is a finding of the session. Unless `on_empty_disks` is
  * NULL, nodes get no data, and boot in that variant. Returns NULL on error. */
 struct fl_session *fl_boot(const struct fl_target *target, const char *keep,
-                           const char *on_empty_disks, int *booted, struct fl_error *err);
+                           const char *on_empty_disks, struct fl_block_cache *block_cache,
+                           int *booted, struct fl_error *err);
 
 /* If the session's programs did not come up, says which calls that are not modelled may have
  * stopped them. Returns NULL if none may. It ends the simulation, and boots another for the

@@ -15,6 +15,7 @@
 #include "sim/core/state.h"
 #include "sim/fs/inode.h"
 #include "sim/host/freeze.h"
+#include "sim/proc/coverage.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -35,7 +36,7 @@ const char *fl_sim_freeze(struct fl_sim *sim) {
 }
 
 bool fl_sim_thaw(struct fl_sim *sim) {
-    return fl_host_thaw(&sim->host, &sim->frozen);
+    return fl_coverage_restore(sim) && fl_host_thaw(&sim->host, &sim->frozen);
 }
 
 void fl_sim_abandon(struct fl_sim *sim) {

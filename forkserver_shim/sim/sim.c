@@ -101,6 +101,7 @@ void fl_sim_destroy(struct fl_sim *sim) {
     free(sim->machines.items);
     free(sim->exposures.items);
     free(sim->code_watchers.items);
+    fl_coverage_free_copies(sim);
     fl_table_free(&sim->spin_periods);
     free(sim->unmodelled.items);
     free(sim->absent.items);

@@ -28,6 +28,7 @@ static const struct section sections[] = {
     {{"upgrades", "procedures"}, fl_upgrades_section_read, fl_upgrades_section_free},
     {{"delivery"}, fl_delivery_section_read, fl_delivery_section_free},
     {{"model"}, fl_model_section_read, fl_model_section_free},
+    {{"coverage"}, fl_coverage_section_read, NULL},
 };
 
 static int check_version(const struct fl_yaml *root, struct fl_error *err) {

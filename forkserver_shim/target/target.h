@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "sim/sim.h"
+#include "target/coverage_section.h"
 #include "target/delivery_section.h"
 #include "target/events_section.h"
 #include "target/faults_section.h"
@@ -101,6 +102,7 @@ struct fl_target {
     struct fl_upgrades_section upgrades;
     struct fl_delivery_section delivery;
     struct fl_model_section model;
+    struct fl_coverage_section coverage;
 };
 
 /* `name` is a target.yaml, its folder, or the name of a shipped target. Each setting is

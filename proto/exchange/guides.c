@@ -165,7 +165,10 @@ const char *fl_guides_with(fl_guide_set set, enum fl_guide_trait trait) {
     return NULL;
 }
 
+/* Beside a baseline, `code` only counts blocks, so that the baseline stays what it is. */
 bool fl_guides_blind(fl_guide_set set) {
+    if (set != 1U << FL_GUIDE_CODE)
+        set &= ~(1U << FL_GUIDE_CODE);
     for (enum fl_guide guide = 0; guide < FL_GUIDE_COUNT; guide++)
         if (fl_guides_has(set, guide) && strcmp(rows[guide].features, "none") != 0)
             return false;

@@ -23,6 +23,8 @@
         "mutates those that reached new states of the TLA+ model, as in ModelFuzz") \
     ROW(EDGES,    "edges",    edges, none,   0, \
         "mutates those that took new edges in nodes built with afl-cc") \
+    ROW(CODE,     "code",     none,  none,   FL_GUIDE_BRANCHES, \
+        "branches where a node reached a rare block of its code, with no rebuild") \
     ROW(TRACE,    "trace",    trace, none,   0, \
         "mutates those that gave any new sequence of events") \
     ROW(PCT,      "pct",      none,  pct,    FL_GUIDE_CHOOSES | FL_GUIDE_NEEDS_DELIVERY, \
@@ -39,7 +41,7 @@
         "branches at rare kinds of event")
 // clang-format on
 
-#define FL_GUIDES_DEFAULT "states,orders,points"
+#define FL_GUIDES_DEFAULT "code,states,orders,points"
 
 #define FL_GUIDE_HELP_LINE(id, name, features, generator, traits, help) "  " name ": " help "\n"
 #define FL_GUIDES_HELP FL_GUIDE_TABLE(FL_GUIDE_HELP_LINE)

@@ -4,7 +4,7 @@ CODE_SOURCES := test/code/node.c test/code/node.h forkserver_shim/sdk/faultline.
 CODE_FLAGS = $(SOURCE_FLAGS) $(WARNINGS) -O1 -pthread
 CODE_LINK = -L$(CODE_TEST) -l:libtoy.so.1 -Wl,-rpath,'$$ORIGIN'
 
-$(BUILD)/test/e2e: | $(addprefix $(CODE_TEST)/,plain static stripped edges)
+$(BUILD)/test/unit $(BUILD)/test/e2e: | $(addprefix $(CODE_TEST)/,plain static stripped edges)
 
 $(CODE_TEST)/libtoy.so.1: test/code/library.c test/code/node.h
 	@mkdir -p $(@D)

@@ -154,7 +154,8 @@ Test(guides, a_baseline_makes_the_schedules_unless_it_gives_way) {
         enum fl_guide baseline;
     } cases[] = {{"random", FL_GUIDE_RANDOM},        {"hb,random", FL_GUIDE_COUNT},
                  {"hb,jepsen", FL_GUIDE_JEPSEN},     {"random,pct", FL_GUIDE_PCT},
-                 {"random,uniform", FL_GUIDE_COUNT}, {"model", FL_GUIDE_COUNT}};
+                 {"random,uniform", FL_GUIDE_COUNT}, {"model", FL_GUIDE_COUNT},
+                 {"random,code", FL_GUIDE_RANDOM},   {"code", FL_GUIDE_COUNT}};
     for (size_t i = 0; i < FL_COUNT(cases); i++) {
         struct fl_guides guides;
         struct fl_error err = {0};

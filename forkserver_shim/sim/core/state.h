@@ -6,6 +6,7 @@
 #include "sim/core/clock.h"
 #include "sim/core/processor.h"
 #include "sim/cores.h"
+#include "sim/coverage.h"
 #include "sim/fs/content.h"
 #include "sim/fs/filesystem.h"
 #include "sim/host/freeze.h"
@@ -76,6 +77,8 @@ struct fl_sim {
     fl_sim_process_visitor *on_failure;
     void *failure_context;
     FL_VEC(struct fl_code_watcher) code_watchers;
+    struct fl_sim_coverage coverage;
+    FL_VEC(struct fl_code_copy *) code_copies; /* See proc/coverage.c. */
     struct fl_table spin_periods; /* For each instruction of a spin so far, that spin's length. */
 
     FL_VEC(struct fl_machine *) run_queue; /* Machines that wait for a time slice, oldest first. */

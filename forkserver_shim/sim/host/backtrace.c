@@ -1,5 +1,7 @@
 #include "sim/host/backtrace.h"
 
+#include "sim/host/mappings.h"
+
 #include <assert.h>
 #include <elfutils/libdwfl.h>
 #include <string.h>
@@ -66,6 +68,28 @@ static int add_frame(Dwfl_Frame *state, void *context) {
     return trace->count < FL_FRAMES_MAX ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
+/* As dwfl_linux_proc_report, which would take a stand-in for a file of its own. */
+static bool report_files(Dwfl *session, pid_t pid) {
+    struct fl_mappings mappings = {0};
+    bool reported = fl_mappings_read(pid, &mappings);
+    const struct fl_mapping *first = NULL;
+    uint64_t end = 0;
+    FL_EACH (mapping, &mappings) {
+        if (mapping->name[0] != '/')
+            continue;
+        if (first && (first->inode != mapping->inode || strcmp(first->name, mapping->name) != 0)) {
+            reported &= dwfl_report_module(session, first->name, first->start, end) != NULL;
+            first = NULL;
+        }
+        first = first ? first : mapping;
+        end = mapping->end;
+    }
+    if (first)
+        reported &= dwfl_report_module(session, first->name, first->start, end) != NULL;
+    fl_mappings_free(&mappings);
+    return reported;
+}
+
 void fl_backtrace_take(struct fl_backtrace *trace, struct fl_tracee *tracee, struct fl_cpu *cpu) {
     /* By build id only: the standard search would also ask a debuginfod server. */
     static const Dwfl_Callbacks files = {.find_elf = dwfl_linux_proc_find_elf,
@@ -77,7 +101,7 @@ void fl_backtrace_take(struct fl_backtrace *trace, struct fl_tracee *tracee, str
     struct unwinding unwinding = {trace, tracee, cpu};
     pid_t pid = fl_tracee_pid(tracee);
     trace->session = dwfl_begin(&files);
-    if (trace->session && dwfl_linux_proc_report(trace->session, pid) == 0 &&
+    if (trace->session && report_files(trace->session, pid) &&
         dwfl_report_end(trace->session, NULL, NULL) == 0 &&
         dwfl_attach_state(trace->session, NULL, pid, &threads, &unwinding))
         dwfl_getthread_frames(trace->session, pid, add_frame, trace);

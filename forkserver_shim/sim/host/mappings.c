@@ -5,9 +5,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+/* A stand-in's name has this, and then the number and the path of its file. */
+#define STAND_IN "for:"
+#define DELETED " (deleted)"
 
 static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+int fl_mappings_create_stand_in(const char *path, uint64_t inode) {
+    char real[PATH_MAX];
+    if (!realpath(path, real) || strchr(real, '\n'))
+        return -1;
+    char *name = fl_format(STAND_IN "%" PRIu64 "%s", inode, real);
+    int fd = memfd_create(name, MFD_CLOEXEC);
+    free(name);
+    return fd;
+}
+
+static char *read_name(const char *name, uint64_t *inode) {
+    static const char start[] = "/memfd:" STAND_IN;
+    if (!starts_with(name, start))
+        return fl_strdup(name);
+    char *path = NULL;
+    *inode = strtoull(name + strlen(start), &path, 10);
+    return fl_strndup(path, FL_MAX(strlen(path), strlen(DELETED)) - strlen(DELETED));
 }
 
 static bool parse_heading(char *line, struct fl_mapping *mapping) {
@@ -22,7 +46,7 @@ static bool parse_heading(char *line, struct fl_mapping *mapping) {
     found.writable = access[1] == 'w';
     found.executable = access[2] == 'x';
     found.shared = access[3] == 's';
-    found.name = fl_strdup(line + FL_MIN((size_t)name, strlen(line)));
+    found.name = read_name(line + FL_MIN((size_t)name, strlen(line)), &found.inode);
     *mapping = found;
     return true;
 }

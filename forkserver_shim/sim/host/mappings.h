@@ -25,6 +25,10 @@ bool fl_mappings_read(pid_t pid, struct fl_mappings *mappings);
 bool fl_mappings_read_details(const struct fl_tracee *tracee, struct fl_mappings *mappings);
 void fl_mappings_free(struct fl_mappings *mappings);
 
+/* Creates a memory file whose mappings are listed as those of the host's file with that path and
+ * number. Returns its descriptor, or -1, as it does if the real path has over 220 bytes or so. */
+int fl_mappings_create_stand_in(const char *path, uint64_t inode);
+
 /* The vDSO and the other pages that the kernel puts in every process. */
 bool fl_mapping_is_kernels(const struct fl_mapping *mapping);
 bool fl_mapping_is_simulated_file(const struct fl_mapping *mapping);

@@ -249,12 +249,21 @@ long fl_tracee_call(struct fl_tracee *tracee, long number, const uint64_t argume
     return call(tracee, number, arguments);
 }
 
+long fl_tracee_open(struct fl_tracee *tracee, const char *path, bool writable) {
+    snprintf(tracee->process.host->stub.argument, FL_PAGE_SIZE, "%s", path);
+    return call(tracee, SYS_open, (uint64_t[6]){FL_STUB_ARGUMENT, writable ? O_RDWR : O_RDONLY});
+}
+
+void fl_tracee_write_byte(struct fl_tracee *tracee, long fd, uint64_t offset, uint8_t byte) {
+    tracee->process.host->stub.argument[0] = (char)byte;
+    call(tracee, SYS_pwrite64, (uint64_t[6]){(uint64_t)fd, FL_STUB_ARGUMENT, 1, offset});
+}
+
 long fl_tracee_map(struct fl_tracee *tracee, const uint64_t arguments[6], const char *path,
                    bool writable) {
     if (!path)
         return call(tracee, SYS_mmap, arguments);
-    snprintf(tracee->process.host->stub.argument, FL_PAGE_SIZE, "%s", path);
-    long fd = call(tracee, SYS_open, (uint64_t[6]){FL_STUB_ARGUMENT, writable ? O_RDWR : O_RDONLY});
+    long fd = fl_tracee_open(tracee, path, writable);
     if (fd < 0)
         return fd;
     long address = call(tracee, SYS_mmap,

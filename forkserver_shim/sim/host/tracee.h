@@ -54,6 +54,10 @@ int fl_tracee_patch(struct fl_tracee *tracee, uint64_t address, const void *byte
 
 /* A real syscall of the tracee's process. Returns its result, or a negated errno. */
 long fl_tracee_call(struct fl_tracee *tracee, long number, const uint64_t arguments[6]);
+/* Opens a host path in the tracee's process. Returns the descriptor, or a negated errno. */
+long fl_tracee_open(struct fl_tracee *tracee, const char *path, bool writable);
+/* Writes to the file behind such a descriptor, if the host allows it. */
+void fl_tracee_write_byte(struct fl_tracee *tracee, long fd, uint64_t offset, uint8_t byte);
 /* mmap with its six arguments, of a host path in place of the descriptor, or anonymous if that is
  * NULL. Returns the address or a negated errno. */
 long fl_tracee_map(struct fl_tracee *tracee, const uint64_t arguments[6], const char *path,

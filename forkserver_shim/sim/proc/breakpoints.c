@@ -6,13 +6,19 @@
 
 #include <string.h>
 
-enum { INT3 = 0xcc };
-
 static const struct fl_breakpoint *find(const struct fl_space *space, uint64_t address) {
     FL_EACH (breakpoint, &space->breakpoints)
         if (breakpoint->address == address)
             return breakpoint;
     return NULL;
+}
+
+bool fl_breakpoints_is_int3(enum fl_stop stop, const siginfo_t *fault) {
+    return stop == FL_STOP_FAULT && fault->si_signo == SIGTRAP && fault->si_code == SI_KERNEL;
+}
+
+bool fl_breakpoints_has(const struct fl_space *space, uint64_t address) {
+    return find(space, address) != NULL;
 }
 
 static bool read_code(const struct fl_space *space, struct fl_breakpoint *breakpoint) {
@@ -40,12 +46,14 @@ static size_t size_of_trapped(const uint8_t *code) {
 static bool place(struct fl_space *space, struct fl_breakpoint breakpoint) {
     if (!read_code(space, &breakpoint))
         return false;
+    if (breakpoint.code[0] == FL_INT3)
+        fl_coverage_has_site(space, breakpoint.address, &breakpoint.code[0]);
     size_t skipped = size_of_trapped(breakpoint.code);
     if (skipped > 0) {
         breakpoint.address += skipped;
         return place(space, breakpoint);
     }
-    if (fl_tracee_patch(space->tracee, breakpoint.address, &(uint8_t){INT3}, 1) != 0)
+    if (fl_tracee_patch(space->tracee, breakpoint.address, &(uint8_t){FL_INT3}, 1) != 0)
         return false;
     FL_PUSH(&space->breakpoints, breakpoint);
     return true;
@@ -74,10 +82,13 @@ struct fl_breakpoint *fl_breakpoints_find_mark(const struct fl_space *space, uin
 void fl_breakpoints_remove(struct fl_space *space, const struct fl_breakpoint *breakpoint) {
     const struct fl_breakpoint removed = *breakpoint;
     FL_REMOVE(&space->breakpoints, (size_t)(breakpoint - space->breakpoints.items));
-    /* munmap passes without a stop, so something else may be there by now. */
     uint8_t present = 0;
+    /* Coverage may still need the int3, and takes it out when a thread gets there. */
+    if (fl_coverage_has_site(space, removed.address, &present) && present == removed.code[0])
+        return;
+    /* munmap passes without a stop, so something else may be there by now. */
     if (!find(space, removed.address) && fl_sim_peek(space, removed.address, &present, 1) &&
-        present == INT3)
+        present == FL_INT3)
         fl_tracee_patch(space->tracee, removed.address, removed.code, 1);
 }
 
@@ -125,16 +136,16 @@ bool fl_breakpoints_step(struct fl_thread *thread, const struct fl_breakpoint *b
         return false;
     thread->cpu.regs.eflags |= FL_TRAP_FLAG;
     do
-        *stop = fl_tracee_run(tracee, &thread->cpu, fault);
+        *stop = fl_coverage_run(thread, fault);
     while (*stop == FL_STOP_SPIN);
     thread->cpu.regs.eflags &= ~(uint64_t)FL_TRAP_FLAG;
-    if (breakpoint && fl_tracee_patch(tracee, breakpoint->address, &(uint8_t){INT3}, 1) != 0)
+    if (breakpoint && fl_tracee_patch(tracee, breakpoint->address, &(uint8_t){FL_INT3}, 1) != 0)
         *stop = FL_STOP_LOST;
     return *stop == FL_STOP_FAULT && fault->si_signo == SIGTRAP && fault->si_code != SI_KERNEL;
 }
 
 bool fl_breakpoints_pass(struct fl_thread *thread, enum fl_stop *stop, siginfo_t *fault) {
-    if (*stop != FL_STOP_FAULT || fault->si_signo != SIGTRAP || fault->si_code != SI_KERNEL)
+    if (!fl_breakpoints_is_int3(*stop, fault))
         return false;
     const struct fl_space *space = thread->process->space;
     struct user_regs_struct *regs = &thread->cpu.regs;

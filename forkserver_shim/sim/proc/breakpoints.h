@@ -6,7 +6,7 @@
 
 struct fl_thread;
 
-enum { FL_TRAP_FLAG = 0x100 };
+enum { FL_TRAP_FLAG = 0x100, FL_INT3 = 0xcc };
 
 struct fl_breakpoint {
     uint64_t address;
@@ -15,6 +15,10 @@ struct fl_breakpoint {
     void *context;
     int credit; /* Of a mark: how many more stops it may cost in vain. */
 };
+
+/* Whether the thread has stopped just behind an int3, ours or the program's. */
+bool fl_breakpoints_is_int3(enum fl_stop stop, const siginfo_t *fault);
+bool fl_breakpoints_has(const struct fl_space *space, uint64_t address);
 
 /* A mark is a breakpoint that reports nothing. spin.c sets and passes them. */
 bool fl_breakpoints_mark(struct fl_space *space, uint64_t address);

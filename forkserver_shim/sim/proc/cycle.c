@@ -61,6 +61,8 @@ static bool decode_next(const struct fl_thread *thread, const struct fl_breakpoi
     }
     if (mark)
         code[0] = mark->code[0];
+    else if (code[0] == FL_INT3 && !fl_breakpoints_has(space, regs->rip))
+        fl_coverage_has_site(space, regs->rip, &code[0]);
     return fl_instruction_decode(code, size, regs, instruction);
 }
 

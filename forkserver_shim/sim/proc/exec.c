@@ -165,7 +165,7 @@ long fl_exec(struct fl_call *call, int at, const char *path, struct fl_strings *
     call->process->executable = executable;
     fl_space_hold(call->process->space, executable);
     call->host_only = false;
-    fl_virtual_cpu_executed(call);
     fl_probes_executed(call->process);
+    fl_virtual_cpu_executed(call);
     return 0;
 }

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -57,12 +58,16 @@ void fl_sim_on_code(struct fl_sim *sim, void (*loaded)(void *context, const stru
     FL_PUSH(&sim->code_watchers, (struct fl_code_watcher){loaded, context});
 }
 
+static bool is_watched(const struct fl_sim *sim) {
+    return sim->code_watchers.count > 0 || sim->coverage.sites;
+}
+
 void fl_probes_mapped(struct fl_process *process, struct fl_inode *inode, uint64_t address,
-                      uint64_t size, uint64_t offset) {
-    const struct fl_sim *sim = process->machine->sim;
+                      uint64_t size, uint64_t offset, uint64_t protection) {
+    struct fl_sim *sim = process->machine->sim;
     char path[PATH_MAX];
     fl_breakpoints_forget(process->space, address, size);
-    if (sim->code_watchers.count == 0 || fl_inode_host_path(inode, path) != 0)
+    if (!is_watched(sim) || fl_inode_host_path(inode, path) != 0)
         return;
     const struct fl_sim_code code = {.machine = process->machine->index,
                                      .space = process->space,
@@ -72,6 +77,7 @@ void fl_probes_mapped(struct fl_process *process, struct fl_inode *inode, uint64
                                      .address = address,
                                      .size = size,
                                      .offset = offset};
+    fl_coverage_mapped(sim, &code, inode->host_path && protection == (PROT_READ | PROT_EXEC));
     FL_EACH (watcher, &sim->code_watchers)
         watcher->loaded(watcher->context, &code);
 }
@@ -119,6 +125,12 @@ static uint64_t find_entry_point(const struct fl_space *space, uint64_t at) {
     return 0;
 }
 
+/* A segment that is filled up with zeroes is not as its file has it, like one that is written. */
+static uint64_t protection_of(const Elf64_Phdr *segment) {
+    bool is_written = (segment->p_flags & PF_W) || segment->p_memsz > segment->p_filesz;
+    return PROT_EXEC | (segment->p_flags & PF_R ? PROT_READ : 0) | (is_written ? PROT_WRITE : 0);
+}
+
 static void report_segments(struct fl_process *process, int fd, uint64_t entry) {
     Elf64_Ehdr header;
     if (pread(fd, &header, sizeof header, 0) != sizeof header)
@@ -129,14 +141,13 @@ static void report_segments(struct fl_process *process, int fd, uint64_t entry) 
         if (pread(fd, &segment, sizeof segment, place) == sizeof segment &&
             segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
             fl_probes_mapped(process, process->executable, entry - header.e_entry + segment.p_vaddr,
-                             segment.p_filesz, segment.p_offset);
+                             segment.p_filesz, segment.p_offset, protection_of(&segment));
     }
 }
 
 void fl_probes_executed(struct fl_process *process) {
     char path[PATH_MAX];
-    if (process->machine->sim->code_watchers.count == 0 ||
-        fl_inode_host_path(process->executable, path) != 0)
+    if (!is_watched(process->machine->sim) || fl_inode_host_path(process->executable, path) != 0)
         return;
     uint64_t entry = find_entry_point(process->space, process->threads.items[0]->cpu.regs.rsp);
     int fd = entry ? open(path, O_RDONLY | O_CLOEXEC) : -1;

@@ -14,9 +14,9 @@ struct fl_thread;
 bool fl_probes_run(struct fl_thread *thread, enum fl_stop *stop, siginfo_t *fault);
 
 /* For fl_sim_on_code: the process has just executed its program, or made a private, executable
- * mapping of a file. */
+ * mapping of a file. Coverage may map it anew, so call these before any patch. */
 void fl_probes_executed(struct fl_process *process);
 void fl_probes_mapped(struct fl_process *process, struct fl_inode *inode, uint64_t address,
-                      uint64_t size, uint64_t offset);
+                      uint64_t size, uint64_t offset, uint64_t protection);
 
 void fl_probes_run_exit_hook(struct fl_space *space);

@@ -13,7 +13,7 @@ bool fl_slices_run(struct fl_thread *thread, enum fl_stop *stop, siginfo_t *faul
     uint64_t peak = 0;
     for (int64_t left = patience; left > 0 && !thread->ended;) {
         int64_t slice = host->patience_ns = FL_MIN(left, SLICE);
-        *stop = fl_tracee_run(process->space->tracee, &thread->cpu, fault);
+        *stop = fl_coverage_run(thread, fault);
         if (fl_memory_limit_enforce_between_stops(process) || *stop != FL_STOP_SPIN)
             break;
         uint64_t size = slice < SLICE ? 0 : fl_paging_taken(fl_tracee_pid(process->space->tracee));

@@ -31,6 +31,8 @@ struct fl_space *fl_space_fork(const struct fl_space *space) {
         fl_space_hold(copy, *file);
     FL_EACH (breakpoint, &space->breakpoints)
         FL_PUSH(&copy->breakpoints, *breakpoint);
+    FL_EACH (range, &space->covered)
+        FL_PUSH(&copy->covered, *range);
     fl_sim_set_exit_hook(copy, space->exit_hook, space->exit_hook_context);
     return copy;
 }
@@ -46,6 +48,7 @@ void fl_space_drop(struct fl_space *space) {
     free(space->files.items);
     free(space->shared.items);
     free(space->breakpoints.items);
+    free(space->covered.items);
     free(space);
 }
 

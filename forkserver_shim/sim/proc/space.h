@@ -3,6 +3,7 @@
 
 #include "sim/host/tracee.h"
 #include "sim/proc/breakpoints.h"
+#include "sim/proc/coverage.h"
 #include "sim/proc/memory_limit.h"
 
 struct fl_inode;
@@ -25,6 +26,7 @@ struct fl_space {
     int64_t inherited;               /* For the memory limit, as is the next. */
     struct fl_fault_count faults;
     FL_VEC(struct fl_breakpoint) breakpoints;
+    FL_VEC(struct fl_covered_range) covered;
     void (*exit_hook)(void *context, const struct fl_space *);
     void *exit_hook_context;
 };

@@ -225,9 +225,7 @@ static bool run(struct stretch *stretch) {
                 return true;
             continue;
         }
-        bool at_breakpoint = *stretch->stop == FL_STOP_FAULT &&
-                             stretch->fault->si_signo == SIGTRAP &&
-                             stretch->fault->si_code == SI_KERNEL;
+        bool at_breakpoint = fl_breakpoints_is_int3(*stretch->stop, stretch->fault);
         struct fl_breakpoint *mark =
             at_breakpoint ? fl_breakpoints_find_mark(process->space, thread->cpu.regs.rip - 1)
                           : NULL;

@@ -67,8 +67,9 @@ static long on_mmap(struct fl_call *call) {
     long address =
         fl_space_map(call->process->space, arguments, inode, shared && fl_file_writable(file));
     if (address >= 0 && (arguments[2] & PROT_EXEC) && !shared) {
+        fl_probes_mapped(call->process, inode, (uint64_t)address, arguments[1], arguments[5],
+                         arguments[2]);
         fl_virtual_cpu_mapped(call->process, inode, (uint64_t)address, arguments[1], arguments[5]);
-        fl_probes_mapped(call->process, inode, (uint64_t)address, arguments[1], arguments[5]);
     }
     return address;
 }
