@@ -2,6 +2,7 @@
 
 #include "mutator/bonus.h"
 #include "mutator/reconfigure.h"
+#include "mutator/stages.h"
 #include "mutator/state.h"
 #include "proto/exchange/short_runs.h"
 #include "proto/generate/deliveries.h"
@@ -177,7 +178,15 @@ const char *afl_custom_describe(struct fl_mutator *mutator, size_t max_length) {
     return mutator->output.description.data;
 }
 
+size_t afl_custom_post_process(struct fl_mutator *mutator, uint8_t *bytes, size_t size,
+                               uint8_t **out) {
+    *out = bytes;
+    return fl_stages_want_run(&mutator->output.bytes, bytes, size) ? size : 0;
+}
+
 int32_t afl_custom_init_trim(struct fl_mutator *mutator, const uint8_t *bytes, size_t size) {
+    if (!fl_stages_want_trimming())
+        return 0;
     fl_trim_start(&mutator->trim, bytes, size);
     mutator->trim_rounds = (int32_t)fl_trim_left(&mutator->trim);
     return mutator->trim_rounds;

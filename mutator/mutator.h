@@ -24,6 +24,9 @@ size_t afl_custom_fuzz(struct fl_mutator *mutator, const uint8_t *bytes, size_t 
                        const uint8_t *other, size_t other_size, size_t max_size);
 /* The mutations behind the last output, such as "retime+swap". */
 const char *afl_custom_describe(struct fl_mutator *mutator, size_t max_length);
+/* Changes nothing, but gives 0 bytes for an input that is not worth a run. */
+size_t afl_custom_post_process(struct fl_mutator *mutator, uint8_t *bytes, size_t size,
+                               uint8_t **out);
 
 /* Trimming removes one step at a time, until no single step can go. The first call returns the
  * number of rounds, and the last how many are done. */

@@ -1,4 +1,5 @@
-/* trim.h: offers a schedule without each of its steps in turn, until no single step can go. */
+/* trim.h: offers a schedule without runs of its steps, then without each step, and then cut
+ * (proto/cut.h). It ends when no single step can go and no cut is accepted. */
 #pragma once
 
 #include "proto/schedule.h"
@@ -6,13 +7,15 @@
 /* All zeroes has nothing to offer. */
 struct fl_trim {
     struct fl_schedule schedule;
-    size_t next;   /* The step to leave out. */
-    size_t needed; /* Steps in a row that could not go. */
+    size_t length; /* How many steps to leave out. */
+    size_t end;    /* Where those end. */
+    size_t needed; /* Single steps in a row that could not go. */
+    size_t cuts;   /* Those still to be offered once all steps are needed. */
 };
 
 /* Only the wire form is trimmed, because AFL wants no offer to be longer than the original. */
 void fl_trim_start(struct fl_trim *trim, const void *bytes, size_t size);
-/* How many offers are left if all are refused. */
+/* 0 if no offer is left. It never grows, and so can serve as a count of rounds. */
 size_t fl_trim_left(const struct fl_trim *trim);
 /* These two need an offer to be left. */
 void fl_trim_offer(const struct fl_trim *trim, struct fl_buffer *bytes);

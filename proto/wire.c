@@ -1,6 +1,7 @@
 #include "proto/wire.h"
 
 #include "base/file.h"
+#include "proto/cut.h"
 #include "proto/schedule.pb-c.h"
 
 #include <endian.h>
@@ -350,8 +351,8 @@ static int check_canonical(const struct fl_schedule *schedule, const void *bytes
     return status;
 }
 
-int fl_wire_decode(const void *bytes, size_t size, struct fl_schedule *schedule,
-                   struct fl_error *err) {
+static int decode_unmarked(const void *bytes, size_t size, struct fl_schedule *schedule,
+                           struct fl_error *err) {
     Fl__Wire__Schedule *message = fl__wire__schedule__unpack(NULL, size, bytes);
     if (!message)
         return damaged("it is cut short or malformed", err);
@@ -364,8 +365,73 @@ int fl_wire_decode(const void *bytes, size_t size, struct fl_schedule *schedule,
     return status;
 }
 
+/* ---- Marks, with which afl-tmin cuts a schedule ---- */
+
+enum { FIRST_FIELD_AT = 2, FIELD_BYTES = 5, FIRST_FIELD_TAG = 0x0d, TAG_STRIDE = 8, MARK = '0' };
+_Static_assert(FIRST_FIELD_AT + FL_CUT_VARIATIONS * FIELD_BYTES == FL_WIRE_STEP_BYTES,
+               "each field of a step stands for one variation");
+
+struct marks {
+    struct fl_buffer unmarked; /* Empty if there is none. */
+    size_t count;              /* Of the steps up to the last mark. */
+    unsigned field;
+};
+
+/* Only one mark of a step is taken out, so that a second counts as damage. */
+static struct marks take_out_marks(const uint8_t *bytes, size_t size) {
+    struct marks marks = {0};
+    for (size_t step = 1; step < size / FL_WIRE_STEP_BYTES && bytes[0] == STEP_TAG &&
+                          bytes[step * FL_WIRE_STEP_BYTES] == STEP_TAG;
+         step++) {
+        for (unsigned field = 0; field < FL_CUT_VARIATIONS && marks.count <= step; field++) {
+            size_t at = step * FL_WIRE_STEP_BYTES + FIRST_FIELD_AT + (size_t)field * FIELD_BYTES;
+            if (bytes[at] != MARK)
+                continue;
+            if (marks.count == 0)
+                fl_buffer_append(&marks.unmarked, bytes, size);
+            marks.unmarked.data[at] = (char)(FIRST_FIELD_TAG + field * TAG_STRIDE);
+            marks.count = step + 1;
+            marks.field = field;
+        }
+    }
+    return marks;
+}
+
+int fl_wire_decode(const void *bytes, size_t size, struct fl_schedule *schedule,
+                   struct fl_error *err) {
+    struct marks marks = take_out_marks(bytes, size);
+    int status = decode_unmarked(marks.count ? marks.unmarked.data : bytes, size, schedule, err);
+    if (status == 0 && marks.count > 0)
+        fl_schedule_cut(schedule, marks.count, marks.field);
+    fl_buffer_free(&marks.unmarked);
+    return status;
+}
+
+/* ---- Quick looks ---- */
+
 bool fl_wire_detect(const void *bytes, size_t size) {
     const uint8_t *start = bytes;
     return size >= 2 && (start[0] == VERSION_TAG ||
                          (start[0] == STEP_TAG && start[1] == FL_WIRE_STEP_BYTES - 2));
+}
+
+static bool is_filler(ProtobufCBinaryData filler, size_t trailer_size) {
+    size_t zeroes = 0;
+    while (zeroes < filler.len && filler.data[zeroes] == '0')
+        zeroes++;
+    return zeroes == filler.len && zeroes == FILLED_BYTES - FL_MIN(trailer_size, FILLED_BYTES);
+}
+
+bool fl_wire_is_intact(const void *bytes, size_t size) {
+    Fl__Wire__Schedule *message =
+        fl_wire_detect(bytes, size) ? fl__wire__schedule__unpack(NULL, size, bytes) : NULL;
+    if (!message)
+        return false;
+    bool intact = message->version == FL_SCHEDULE_VERSION && message->base.n_unknown_fields == 0 &&
+                  message->check == trailer_check(message->trailer) &&
+                  is_filler(message->filler, message->trailer.len);
+    for (size_t i = 0; intact && i < message->n_steps; i++)
+        intact = message->steps[i]->kind >> CHECK_SHIFT == step_check(message->steps[i]);
+    fl__wire__schedule__free_unpacked(message, NULL);
+    return intact;
 }

@@ -34,8 +34,10 @@ test-programs: all targets $(BUILD)/test/unit $(BUILD)/test/e2e $(SIM_TEST)-test
 test-unit: $(BUILD)/test/unit
 	@$(call run_without,large)
 
+# AFL_DIR names a folder with the tools of another AFL++.
 test-e2e: $(BUILD)/test/e2e all
-	@$(call run_without,large $(if $(SANITIZE),install checkpoint long))
+	@$(if $(AFL_DIR),test -x '$(AFL_DIR)/afl-fuzz' && PATH='$(abspath $(AFL_DIR))':"$$PATH" &&) \
+	    $(call run_without,large $(if $(SANITIZE),install checkpoint long))
 
 $(BUILD)/test/unit: $(call objects,$(call sources,test/unit)) $(MUTATOR_OBJECTS)
 $(BUILD)/test/e2e: $(call objects,$(wildcard test/e2e/*.c))
@@ -67,7 +69,8 @@ LEFT_OUT_checkpoint := image/runs_repeat_under_ptrace_from_a_checkpoint_* branch
 WHY_checkpoint := a sanitized build uses ptrace, which has no checkpoints
 # Most of these make hundreds of runs. Shorter tests of the same commands stay in.
 LEFT_OUT_long := */afl_tmin_* afl_leftovers/* afl_tools/afl_cmin_* afl_tools/a_map_is_the_same_* \
-    afl_tools/afl_fuzz_saves_* campaign_findings/two_bugs_* campaign_findings/a_resume_is_green_* \
+    afl_tools/afl_fuzz_saves_* afl_defaults/* \
+    campaign_findings/two_bugs_* campaign_findings/a_resume_is_green_* \
     campaign_findings/one_that_only_the_strictest_* campaign_findings/a_run_that_fails_after_* \
     doctor/passes_a_sound_target fuzz/several_workers_* fuzz/the_queue_grows_* fuzz/a_full_disk_* \
     fuzz/a_resume_runs_the_queue_* origin/the_findings_of_a_campaign_* procedure/campaigns_* \

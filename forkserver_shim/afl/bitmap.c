@@ -1,7 +1,6 @@
 #include "afl/bitmap.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/shm.h>
@@ -53,44 +52,40 @@ uint8_t *fl_bitmap_attach(struct fl_error *err) {
     return cells;
 }
 
-static size_t cell_of(uint64_t hash) {
+static uint32_t cell_of(uint64_t hash) {
     return FIRST_FREE_CELL + hash % (FL_BITMAP_CELLS - FIRST_FREE_CELL);
 }
 
-void fl_bitmap_show_features(uint8_t *cells, const uint64_t *features, size_t count) {
-    memset(cells, 0, FL_BITMAP_CELLS);
-    cells[CONSTANT_CELL] = 1;
+void fl_cells_of_features(struct fl_cells *cells, const uint64_t *features, size_t count) {
+    cells->count = 0;
+    FL_PUSH(cells, CONSTANT_CELL);
     for (size_t i = 0; i < count; i++)
-        cells[cell_of(features[i])] = 1;
+        FL_PUSH(cells, cell_of(features[i]));
 }
 
-void fl_bitmap_show_signature(uint8_t *cells, const char *signature) {
-    memset(cells, 0, FL_BITMAP_CELLS);
-    cells[cell_of(XXH3_64bits(signature, strlen(signature)))] = 1;
+void fl_cells_of_signature(struct fl_cells *cells, const char *signature) {
+    cells->count = 0;
+    FL_PUSH(cells, cell_of(XXH3_64bits(signature, strlen(signature))));
 }
 
-void fl_bitmap_show_broken(uint8_t *cells) {
-    memset(cells, 0, FL_BITMAP_CELLS);
-    memcpy(cells, &exec_failed, sizeof exec_failed);
+bool fl_cells_equal(const struct fl_cells *left, const struct fl_cells *right) {
+    uint8_t *maps = fl_alloc(2 * (size_t)FL_BITMAP_CELLS);
+    fl_bitmap_show(maps, left->items, left->count);
+    fl_bitmap_show(maps + FL_BITMAP_CELLS, right->items, right->count);
+    bool equal = memcmp(maps, maps + FL_BITMAP_CELLS, FL_BITMAP_CELLS) == 0;
+    free(maps);
+    return equal;
 }
 
-bool fl_bitmap_is_broken(const uint8_t *cells) {
-    return memcmp(cells, &exec_failed, sizeof exec_failed) == 0;
-}
-
-void fl_bitmap_pack(const uint8_t *cells, struct fl_packed_cells *packed) {
-    for (uint32_t first = 0; first < FL_BITMAP_CELLS; first += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, cells + first, sizeof word);
-        for (uint32_t cell = first; word && cell < first + sizeof word; cell++) {
-            if (cells[cell])
-                FL_PUSH(packed, cell << CHAR_BIT | cells[cell]);
-        }
-    }
-}
-
-void fl_bitmap_show_packed(uint8_t *cells, const uint32_t *packed, size_t count) {
-    memset(cells, 0, FL_BITMAP_CELLS);
+void fl_bitmap_show(uint8_t *map, const uint32_t *cells, size_t count) {
     for (size_t i = 0; i < count; i++)
-        cells[(packed[i] >> CHAR_BIT) % FL_BITMAP_CELLS] = (uint8_t)packed[i];
+        map[cells[i] % FL_BITMAP_CELLS] = 1;
+}
+
+void fl_bitmap_show_broken(uint8_t *map) {
+    memcpy(map, &exec_failed, sizeof exec_failed);
+}
+
+bool fl_bitmap_is_broken(const uint8_t *map) {
+    return memcmp(map, &exec_failed, sizeof exec_failed) == 0;
 }

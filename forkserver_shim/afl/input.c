@@ -1,9 +1,10 @@
 #include "afl/input.h"
 
-#include "afl/bitmap.h"
 #include "base/json.h"
 #include "campaign/confirm.h"
 #include "oracle/signature.h"
+#include "proto/wire.h"
+#include "sim/deadline.h"
 #include "target/target.h"
 
 #include <stdio.h>
@@ -25,24 +26,37 @@ int fl_input_check_target(struct fl_runner *runner, struct fl_error *err) {
     return status;
 }
 
+static int note_rejection(const struct fl_input_context *context, const struct fl_error *why,
+                          struct fl_error *err) {
+    fl_cells_of_features(context->cells, NULL, 0);
+    if (!context->ledger)
+        return 0;
+    if (fl_ledger_tally(context->ledger)->rejection)
+        return fl_ledger_rejected(context->ledger, why->message, err);
+    char *message = context->advice ? fl_format("%s\n%s", why->message, context->advice)
+                                    : fl_strdup(why->message);
+    int status = fl_ledger_rejected(context->ledger, message, err);
+    free(message);
+    return status == 0 ? fl_ledger_refresh(context->ledger, err) : -1;
+}
+
 static enum fl_input_effect reject(const struct fl_input_context *context,
                                    const struct fl_error *why, struct fl_error *err) {
-    fl_bitmap_show_features(context->cells, NULL, 0);
-    if (context->ledger && fl_ledger_rejected(context->ledger, why->message, err) != 0)
+    if (note_rejection(context, why, err) != 0)
         return FL_INPUT_BROKEN;
     return fl_explorer_count_run(context->explorer, err) == 0 ? FL_INPUT_HARMLESS : FL_INPUT_BROKEN;
 }
 
-static enum fl_input_effect show(const struct fl_run_result *result, uint8_t *cells) {
+static enum fl_input_effect show(const struct fl_run_result *result, struct fl_cells *cells) {
     const char *pin = getenv(FL_PIN_VARIABLE);
     if (result->verdict.outcome == FL_OUTCOME_FINDING &&
         (!pin || !*pin || fl_signature_covers(pin, result->verdict.signature))) {
-        fl_bitmap_show_signature(cells, result->verdict.signature);
+        fl_cells_of_signature(cells, result->verdict.signature);
         return FL_INPUT_CRASH;
     }
     /* A run that a watchdog cut short does not repeat, and AFL would ignore its cells for ever. */
     size_t count = fl_verdict_is_clean(&result->verdict) ? result->coverage.features.count : 0;
-    fl_bitmap_show_features(cells, result->coverage.features.items, count);
+    fl_cells_of_features(cells, result->coverage.features.items, count);
     return FL_INPUT_HARMLESS;
 }
 
@@ -68,6 +82,8 @@ static enum fl_input_effect take_in(const struct fl_input_context *context,
                                     const struct fl_buffer *input, const struct fl_buffer *bytes,
                                     struct fl_schedule *schedule, struct fl_run_result *result,
                                     struct fl_error *err) {
+    if (fl_deadline_has_halted())
+        return FL_INPUT_LATE;
     bool differs = may_be_saved(context, result) &&
                    !fl_confirm(fl_ledger_manifest(context->ledger), bytes, result);
     enum fl_input_effect effect = show(result, context->cells);
@@ -138,8 +154,8 @@ static enum fl_input_effect run_live(const struct fl_input_context *context,
         fl_run_result_free(&result);
     fl_schedule_free(&schedule);
     fl_buffer_free(&written);
-    fl_bitmap_show_features(context->cells, NULL, 0);
-    return effect == FL_INPUT_BROKEN ? effect : FL_INPUT_HARMLESS;
+    fl_cells_of_features(context->cells, NULL, 0);
+    return effect == FL_INPUT_CRASH ? FL_INPUT_HARMLESS : effect;
 }
 
 /* A new configuration without faults. If that cannot be judged, nor could its other runs. */
@@ -152,7 +168,7 @@ static enum fl_input_effect run_trial(const struct fl_input_context *context,
                fl_runner_run(context->runner, &schedule, NULL, &result, &why) == 0;
     if (ran && context->prints_results)
         print_result(&result);
-    fl_bitmap_show_features(context->cells, NULL, 0);
+    fl_cells_of_features(context->cells, NULL, 0);
     enum fl_input_effect effect = FL_INPUT_HARMLESS;
     const char *problem = ran ? NULL : why.message;
     if (ran && result.verdict.outcome == FL_OUTCOME_INCONCLUSIVE)
@@ -167,25 +183,54 @@ static enum fl_input_effect run_trial(const struct fl_input_context *context,
     return effect;
 }
 
-enum fl_input_effect fl_input_judge(const struct fl_input_context *context,
-                                    const struct fl_buffer *input, struct fl_error *err) {
+/* The wire form is only checked for damage here, as the run has to decode it anyway. */
+static int check_form(const struct fl_buffer *input, struct fl_error *why) {
+    if (fl_wire_is_intact(input->data, input->size))
+        return 0;
+    struct fl_schedule schedule = {0};
+    int status = fl_schedule_parse(input->data, input->size, &schedule, why);
+    fl_schedule_free(&schedule);
+    return status;
+}
+
+enum fl_input_task fl_input_screen(const struct fl_input_context *context,
+                                   const struct fl_buffer *input, enum fl_input_effect *effect,
+                                   struct fl_error *err) {
     struct fl_live_header header;
     if (context->search && fl_live_detect(input->data, input->size, &header))
-        return run_live(context, input, &header, err);
+        return FL_TASK_RUN;
     if (fl_explorer_begin_trial(context->explorer, input))
-        return run_trial(context, input, err);
+        return FL_TASK_TRIAL;
     bool crash = false;
     enum fl_cache_lookup lookup =
         context->cache ? fl_result_cache_look_up(context->cache, input, context->cells, &crash)
                        : FL_CACHE_MISS;
-    /* Runs from one checkpoint agree even if no two boots do, and findings are replayed cold. */
     if (lookup == FL_CACHE_VERIFY)
-        fl_runner_start_cold(context->runner);
+        return FL_TASK_REPEAT;
+    struct fl_error why = {0};
     if (lookup == FL_CACHE_HIT) {
+        *effect = crash ? FL_INPUT_CRASH : FL_INPUT_HARMLESS;
         if (fl_ledger_cached(context->ledger, err) != 0)
-            return FL_INPUT_BROKEN;
-        return crash ? FL_INPUT_CRASH : FL_INPUT_HARMLESS;
+            *effect = FL_INPUT_BROKEN;
+    } else if (check_form(input, &why) != 0) {
+        *effect = note_rejection(context, &why, err) == 0 ? FL_INPUT_HARMLESS : FL_INPUT_BROKEN;
+    } else {
+        return FL_TASK_RUN;
     }
+    return FL_TASK_NONE;
+}
+
+enum fl_input_effect fl_input_judge(const struct fl_input_context *context,
+                                    const struct fl_buffer *input, enum fl_input_task task,
+                                    struct fl_error *err) {
+    struct fl_live_header header;
+    if (context->search && fl_live_detect(input->data, input->size, &header))
+        return run_live(context, input, &header, err);
+    if (task == FL_TASK_TRIAL)
+        return run_trial(context, input, err);
+    /* Runs from one checkpoint agree even if no two boots do, and findings are replayed cold. */
+    if (task == FL_TASK_REPEAT)
+        fl_runner_start_cold(context->runner);
     struct fl_schedule schedule = {0};
     struct fl_error why = {0};
     if (fl_schedule_parse(input->data, input->size, &schedule, &why) != 0)

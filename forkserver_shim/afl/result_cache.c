@@ -2,8 +2,6 @@
  * grows, so it also tells whether the answer has been overwritten since. */
 #include "afl/result_cache.h"
 
-#include "afl/bitmap.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,7 +11,8 @@
 
 enum { BUCKETS = 1 << 15, BUCKET_SLOTS = 8 };
 enum { LOCK_BYTE, PRESENCE_BYTE }; /* What is locked to use the file, and to keep its answers. */
-enum { NO_ANSWER = 1 };            /* A position that every start leaves behind. */
+enum { CHECKS_PER_DOUBLING = 4, ANSWER_CELLS_MAX = 4 * FL_BITMAP_CELLS };
+enum { NO_ANSWER = 1 }; /* A position that every start leaves behind. */
 
 struct header {
     uint64_t head;     /* Where the next answer goes. */
@@ -25,9 +24,9 @@ struct slot {
     uint64_t key, position;
 };
 
-/* Its packed cells follow it. */
+/* Its cells follow it. */
 struct answer {
-    uint64_t key, digest;
+    uint64_t key, trace_hash;
     uint32_t cell_count;
     uint16_t crash, repeated;
 };
@@ -139,7 +138,7 @@ static bool begin_visit(const struct fl_result_cache *cache, const struct fl_buf
         visit->slot.key == visit->key &&
         visit->header.head - visit->slot.position <= FL_CACHE_ANSWER_BYTES &&
         load(cache->fd, &visit->answer, sizeof visit->answer, offset_of(visit->slot.position)) &&
-        visit->answer.key == visit->key && visit->answer.cell_count <= FL_BITMAP_CELLS;
+        visit->answer.key == visit->key && visit->answer.cell_count <= ANSWER_CELLS_MAX;
     return true;
 }
 
@@ -156,39 +155,54 @@ static bool store_answer(const struct visit *visit) {
                  offset_of(visit->slot.position));
 }
 
+static bool is_in_sample(uint64_t number) {
+    uint64_t every = FL_CACHE_CHECK_EVERY;
+    while (every < FL_CACHE_CHECK_EVERY_MAX && number >= 2 * every * CHECKS_PER_DOUBLING)
+        every *= 2;
+    return number % every == 0 || number == FL_CACHE_SECOND_CHECK;
+}
+
 /* Decides at a schedule's first repeat, so that more workers do not mean more checks. */
 static bool is_due_for_check(struct visit *visit) {
     if (visit->answer.repeated)
         return false;
     visit->answer.repeated = true;
     uint64_t number = visit->header.repeated++;
-    return !store_header(visit) || !store_answer(visit) || number % FL_CACHE_CHECK_EVERY == 0 ||
-           number == FL_CACHE_SECOND_CHECK;
+    return !store_header(visit) || !store_answer(visit) || is_in_sample(number);
 }
 
 static off_t cells_offset(const struct visit *visit) {
     return offset_of(visit->slot.position) + (off_t)sizeof visit->answer;
 }
 
-static bool show_answer(const struct visit *visit, uint8_t *cells) {
-    size_t size = visit->answer.cell_count * sizeof(uint32_t);
-    uint32_t *packed = fl_alloc(size);
-    bool loaded = load(visit->cache->fd, packed, size, cells_offset(visit));
-    if (loaded)
-        fl_bitmap_show_packed(cells, packed, visit->answer.cell_count);
-    free(packed);
-    return loaded;
+static bool load_cells(const struct visit *visit, struct fl_cells *cells) {
+    cells->count = visit->answer.cell_count;
+    size_t size = cells->count * sizeof *cells->items;
+    if (cells->capacity < cells->count) {
+        cells->items = fl_realloc(cells->items, size);
+        cells->capacity = cells->count;
+    }
+    return load(visit->cache->fd, cells->items, size, cells_offset(visit));
+}
+
+static bool matches_answer(const struct visit *visit, uint64_t trace_hash,
+                           const struct fl_cells *cells, bool crash) {
+    struct fl_cells earlier = {0};
+    bool matches = visit->answer.trace_hash == trace_hash && visit->answer.crash == crash &&
+                   (!load_cells(visit, &earlier) || fl_cells_equal(&earlier, cells));
+    free(earlier.items);
+    return matches;
 }
 
 enum fl_cache_lookup fl_result_cache_look_up(struct fl_result_cache *cache,
-                                             const struct fl_buffer *input, uint8_t *cells,
+                                             const struct fl_buffer *input, struct fl_cells *cells,
                                              bool *crash) {
     struct visit visit;
     if (!begin_visit(cache, input, &visit))
         return FL_CACHE_MISS;
     enum fl_cache_lookup lookup = visit.answered ? FL_CACHE_VERIFY : FL_CACHE_MISS;
     if (visit.answered && !visit.header.distrusted && !is_due_for_check(&visit) &&
-        show_answer(&visit, cells))
+        load_cells(&visit, cells))
         lookup = FL_CACHE_HIT;
     *crash = visit.answer.crash;
     end_visit(&visit);
@@ -196,20 +210,18 @@ enum fl_cache_lookup fl_result_cache_look_up(struct fl_result_cache *cache,
 }
 
 /* The slot comes last, so that a kill or a full disk leaves none that points at half an answer. */
-static void add_answer(struct visit *visit, const struct fl_packed_cells *packed) {
-    size_t size = packed->count * sizeof *packed->items;
+static void add_answer(struct visit *visit, const struct fl_cells *cells) {
+    size_t size = cells->count * sizeof *cells->items;
     visit->slot.position = visit->header.head;
     visit->header.head += sizeof visit->answer + size;
     if (!store_header(visit) || !store_answer(visit) ||
-        !store(visit->cache->fd, packed->items, size, cells_offset(visit)))
+        !store(visit->cache->fd, cells->items, size, cells_offset(visit)))
         visit->slot.position = NO_ANSWER;
 }
 
 static enum fl_novelty take_in(struct visit *visit, const struct fl_run_result *result,
-                               const struct fl_packed_cells *packed, bool crash) {
-    uint64_t digest = XXH3_64bits_withSeed(packed->items, packed->count * sizeof *packed->items,
-                                           result->trace_hash + crash);
-    if (visit->answered && visit->answer.digest == digest)
+                               const struct fl_cells *cells, bool crash) {
+    if (visit->answered && matches_answer(visit, result->trace_hash, cells, crash))
         return FL_RUN_SAME;
     if (visit->answered) {
         visit->header.distrusted = true;
@@ -218,26 +230,24 @@ static enum fl_novelty take_in(struct visit *visit, const struct fl_run_result *
     }
     bool seen = visit->slot.key == visit->key;
     visit->slot = (struct slot){visit->key, NO_ANSWER};
-    visit->answer = (struct answer){visit->key, digest, (uint32_t)packed->count, crash, false};
+    visit->answer =
+        (struct answer){visit->key, result->trace_hash, (uint32_t)cells->count, crash, false};
     /* Only a run that nothing interrupted has evidence, even if that falls short. */
     if (result->verdict.outcome != FL_OUTCOME_INCONCLUSIVE || result->verdict.evidence.count > 0)
-        add_answer(visit, packed);
+        add_answer(visit, cells);
     store(visit->cache->fd, &visit->slot, sizeof visit->slot, visit->slot_offset);
     return seen ? FL_RUN_AGAIN : FL_RUN_NEW;
 }
 
 enum fl_novelty fl_result_cache_note(struct fl_result_cache *cache, const struct fl_buffer *input,
-                                     const struct fl_run_result *result, const uint8_t *cells,
-                                     bool crash) {
-    struct fl_packed_cells packed = {0};
-    fl_bitmap_pack(cells, &packed);
+                                     const struct fl_run_result *result,
+                                     const struct fl_cells *cells, bool crash) {
     enum fl_novelty novelty = FL_RUN_AGAIN;
     struct visit visit;
     if (begin_visit(cache, input, &visit)) {
-        novelty = take_in(&visit, result, &packed, crash);
+        novelty = take_in(&visit, result, cells, crash);
         end_visit(&visit);
     }
-    free(packed.items);
     return novelty;
 }
 

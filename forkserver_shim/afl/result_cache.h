@@ -5,15 +5,19 @@
  * and after one that differs, all are. A file that cannot be read or written only costs runs. */
 #pragma once
 
+#include "afl/bitmap.h"
 #include "campaign/ledger.h"
 
 #define FL_CACHE_NAME ".memory"
 
 enum {
     FL_CACHE_ANSWER_BYTES = 64 << 20, /* Four bytes for each cell that an answer sets. */
-    /* Of the schedules that AFL repeats, one in so many is run twice, from the first on. */
+    /* Of the schedules that AFL repeats, one in so many is run twice, from the first on. The
+     * sample thins out from the one rate to the other while none differs. */
     FL_CACHE_CHECK_EVERY = 16,
-    /* So is this one, which in a campaign with few seeds is the first after the seeds. */
+    FL_CACHE_CHECK_EVERY_MAX = 512,
+    /* This one is run twice too, which in a campaign with few seeds is the first after the seeds.
+     */
     FL_CACHE_SECOND_CHECK = 4,
 };
 
@@ -34,14 +38,14 @@ enum fl_cache_lookup {
 };
 
 enum fl_cache_lookup fl_result_cache_look_up(struct fl_result_cache *cache,
-                                             const struct fl_buffer *input, uint8_t *cells,
+                                             const struct fl_buffer *input, struct fl_cells *cells,
                                              bool *crash);
 
 /* Takes in a run with what AFL was shown of it, and compares it with an earlier one of the same
  * input. A run that was interrupted is never recalled, as a watchdog may have ended it. */
 enum fl_novelty fl_result_cache_note(struct fl_result_cache *cache, const struct fl_buffer *input,
-                                     const struct fl_run_result *result, const uint8_t *cells,
-                                     bool crash);
+                                     const struct fl_run_result *result,
+                                     const struct fl_cells *cells, bool crash);
 
 /* For a run that differed from a repeat which the cache did not see. */
 void fl_result_cache_distrust(struct fl_result_cache *cache);

@@ -21,17 +21,9 @@ enum { NOT_FOUND = 127, STOP_POLL_US = 10000, STOP_POLLS_MAX = 1000 };
 
 /* docs/fuzzing.md gives the reason for each. */
 static const char *const afl_settings[] = {
-    "AFL_CUSTOM_MUTATOR_ONLY=1",
-    "AFL_DISABLE_TRIM=1",
-    "AFL_FAST_CAL=1",
-    "AFL_NO_AFFINITY=1",
-    "AFL_AUTORESUME=1",
-    "AFL_SYNC_TIME=1",
-    "AFL_SKIP_CPUFREQ=1",
-    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
+    "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_NO_AFFINITY=1",  "AFL_AUTORESUME=1",
+    "AFL_SYNC_TIME=1",           "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
 };
-/* Above the time that the simulation's own limits allow a run. */
-#define TIMEOUT_MS "120000"
 
 /* afl-fuzz refuses most values of these, and nodes never see them. */
 static const char *const dropped_variables[] = {"ASAN_OPTIONS", "MSAN_OPTIONS", "LSAN_OPTIONS"};
@@ -84,8 +76,6 @@ static void add_afl_words(struct fl_names *words, const struct fl_worker_spec *s
     add_pair(words, "-o", spec->folder);
     if (spec->index > 0)
         add_pair(words, "-S", name);
-    add_pair(words, "-p", "seek");
-    add_pair(words, "-t", TIMEOUT_MS);
     fl_names_add(words, "-s");
     add_owned(words, fl_format("%" PRIu64, spec->seed + spec->index));
     fl_names_add(words, "--");

@@ -51,16 +51,16 @@ static void drop_checkpoints(struct fl_runner *runner) {
     fl_checkpoint_free(&runner->checkpoint);
 }
 
-static bool serves_other_boots(const struct fl_runner *runner) {
-    return runner->checkpoint.session && runner->budget.bytes > 0 && runner->servers &&
-           fl_servers_hold_boots(runner->servers);
+bool fl_runner_may_boot_ahead(const struct fl_runner *runner) {
+    return !runner->checkpoint.session || runner->budget.bytes == 0 || !runner->servers ||
+           !fl_servers_hold_boots(runner->servers);
 }
 
 const char *fl_runner_boot_ahead(struct fl_runner *runner, const struct fl_schedule *schedule) {
     struct fl_error ignored = {0};
     struct fl_run_settings run_settings;
     struct fl_names parameters = {0};
-    if (!serves_other_boots(runner) &&
+    if (fl_runner_may_boot_ahead(runner) &&
         fl_runner_read_settings(runner, schedule, &run_settings, &parameters, &ignored) == 0 &&
         !fl_checkpoint_tried_for(&runner->checkpoint, &parameters)) {
         drop_checkpoints(runner);

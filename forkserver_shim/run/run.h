@@ -81,6 +81,8 @@ int fl_runner_play(struct fl_runner *runner, const struct fl_step_source *source
  * Returns NULL, or why runs stay cold. Asking again for the same settings costs nothing. Nor does
  * it for others once fl_runner_fork is in use, which keeps further boots if they fit the budget. */
 const char *fl_runner_boot_ahead(struct fl_runner *runner, const struct fl_schedule *schedule);
+/* False while that would do nothing, whatever the schedule. */
+bool fl_runner_may_boot_ahead(const struct fl_runner *runner);
 
 /* A process that keeps a checkpoint is a copy of the caller as it once was. Each may be NULL. */
 struct fl_fork_hooks {

@@ -18,10 +18,10 @@ static size_t count_lines(const char *path) {
 
 /* Executes the shim directly, and writes the cells to test_path("map"). */
 static struct test_result showmap(const char *target, const char *schedule, const char *pin) {
-    return test_run((struct test_command){
-        .argv = TEST_LIST("afl-showmap", "-o", test_path("map"), "-t", "60000", "--",
-                          test_built("faultline"), "run", target, schedule),
-        .env = TEST_LIST(test_format("FAULTLINE_SIGNATURE=%s", pin))});
+    return test_run(
+        (struct test_command){.argv = TEST_LIST("afl-showmap", "-o", test_path("map"), "--",
+                                                test_built("faultline"), "run", target, schedule),
+                              .env = TEST_LIST(test_format("FAULTLINE_SIGNATURE=%s", pin))});
 }
 
 /* Every cell that any schedule in the folder sets, through the forkserver. */
@@ -48,8 +48,8 @@ Test(afl_tools, a_map_is_the_same_directly_through_the_forkserver_and_on_standar
 
     test_encode("in/b", "1s kill n1\n2s restart n1\n");
     test_encode("in/c", "seed 1\n");
-    TEST_STATUS(TEST_RUN("afl-showmap", "-i", test_path("in"), "-o", test_path("maps"), "-t",
-                         "60000", "--", test_built("faultline"), "run", "libraft"),
+    TEST_STATUS(TEST_RUN("afl-showmap", "-i", test_path("in"), "-o", test_path("maps"), "--",
+                         test_built("faultline"), "run", "libraft"),
                 0);
     cr_expect_str_eq(test_read(test_path("maps/a"), NULL), direct);
     cr_expect_str_eq(test_read(test_path("maps/b"), NULL), direct);

@@ -4,13 +4,15 @@
 #include "test/support/faultline.h"
 
 /* The words that end an AFL tool's command line. */
-#define TEST_SHIM(target) "-t", "60000", "--", test_built("faultline"), "run", target, "@@"
+#define TEST_SHIM(target) "--", test_built("faultline"), "run", target, "@@"
 
-/* The least that a person must set to run afl-fuzz by hand, on any machine. */
-#define TEST_AFL_SETTINGS                                                                         \
-    test_format("AFL_CUSTOM_MUTATOR_LIBRARY=%s", test_built("libfaultline-mutator.so")),          \
-        "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1", "AFL_FAST_CAL=1", "AFL_NO_AFFINITY=1", \
-        "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"
+/* What keeps afl-fuzz from refusing a busy or untuned machine. */
+#define TEST_ANY_MACHINE \
+    "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"
+/* The least that a person must set to run it by hand, on any machine. */
+#define TEST_AFL_SETTINGS                                                                \
+    test_format("AFL_CUSTOM_MUTATOR_LIBRARY=%s", test_built("libfaultline-mutator.so")), \
+        TEST_ANY_MACHINE
 
 /* The texts of schedules that make libraft crash, and serve a stale read. */
 #define TEST_ROLLBACK "2s isolate leader\n2020ms admin demote follower\n5s heal\n"

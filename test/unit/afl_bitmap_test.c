@@ -7,7 +7,12 @@
 
 static uint8_t cells[FL_BITMAP_CELLS];
 
+static struct fl_cells list;
+
+/* Shows the list in an empty map. */
 static size_t count_set(void) {
+    memset(cells, 0, sizeof cells);
+    fl_bitmap_show(cells, list.items, list.count);
     size_t count = 0;
     for (size_t i = 0; i < FL_BITMAP_CELLS; i++) {
         if (cells[i]) {
@@ -19,13 +24,13 @@ static size_t count_set(void) {
 }
 
 static const uint8_t *only_cell(const char *signature) {
-    fl_bitmap_show_signature(cells, signature);
+    fl_cells_of_signature(&list, signature);
     cr_assert_eq(count_set(), 1);
     return memchr(cells, 1, sizeof cells);
 }
 
 Test(afl_bitmap, is_never_empty) {
-    fl_bitmap_show_features(cells, NULL, 0);
+    fl_cells_of_features(&list, NULL, 0);
     cr_expect_eq(count_set(), 1);
 }
 
@@ -35,7 +40,7 @@ Test(afl_bitmap, features_spread_out_and_leave_the_first_word_to_afl) {
     struct fl_rng rng = fl_rng_from_seed(test_seed());
     for (size_t i = 6; i < FEATURES; i++)
         features[i] = fl_rng_next(&rng);
-    fl_bitmap_show_features(cells, features, FEATURES);
+    fl_cells_of_features(&list, features, FEATURES);
     cr_expect_gt(count_set(), FEATURES * 98 / 100);
     cr_expect_eq(memcmp(cells, "\0\0\0\0", 4), 0);
 }
@@ -47,6 +52,16 @@ Test(afl_bitmap, a_signature_replaces_all_else_with_its_own_cell) {
     cr_expect_not(fl_bitmap_is_broken(cells));
     cr_expect_neq(only_cell("second"), first);
     cr_expect_eq(only_cell("first"), first);
+}
+
+Test(afl_bitmap, lists_are_equal_if_they_set_the_same_cells) {
+    struct fl_cells other = {0};
+    fl_cells_of_features(&list, (const uint64_t[]){1, 2, 3}, 3);
+    fl_cells_of_features(&other, (const uint64_t[]){3, 1, 2, 1}, 4);
+    cr_expect(fl_cells_equal(&list, &other));
+    fl_cells_of_features(&other, (const uint64_t[]){1, 2, 4}, 3);
+    cr_expect_not(fl_cells_equal(&list, &other));
+    free(other.items);
 }
 
 Test(afl_bitmap, a_name_that_is_no_segment_is_refused) {

@@ -6,10 +6,9 @@
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
-#include <string.h>
 #include <sys/stat.h>
 
-static uint8_t shown[FL_BITMAP_CELLS], cached[FL_BITMAP_CELLS];
+static struct fl_cells shown, cached;
 
 static struct fl_result_cache *join(void) {
     return fl_result_cache_open(test_path(""), 1, true);
@@ -23,9 +22,9 @@ static struct fl_buffer input(uint64_t *number) {
 static enum fl_novelty note_as(struct fl_result_cache *cache, uint64_t number,
                                struct fl_run_result result) {
     uint64_t features[] = {number, number * 7919, UINT64_MAX - number};
-    fl_bitmap_show_features(shown, features, FL_COUNT(features));
+    fl_cells_of_features(&shown, features, FL_COUNT(features));
     struct fl_buffer bytes = input(&number);
-    return fl_result_cache_note(cache, &bytes, &result, shown, number % 2);
+    return fl_result_cache_note(cache, &bytes, &result, &shown, number % 2);
 }
 
 static enum fl_novelty note(struct fl_result_cache *cache, uint64_t number) {
@@ -35,7 +34,7 @@ static enum fl_novelty note(struct fl_result_cache *cache, uint64_t number) {
 static bool lookup(struct fl_result_cache *cache, uint64_t number) {
     struct fl_buffer bytes = input(&number);
     bool crash = false;
-    bool known = fl_result_cache_look_up(cache, &bytes, cached, &crash) == FL_CACHE_HIT;
+    bool known = fl_result_cache_look_up(cache, &bytes, &cached, &crash) == FL_CACHE_HIT;
     cr_assert(!known || crash == number % 2);
     return known;
 }
@@ -47,7 +46,7 @@ static bool knows(struct fl_result_cache *cache, uint64_t number) {
 }
 
 Test(afl_result_cache, answers_repeats_as_they_ran_and_has_a_sample_run_again) {
-    enum { SCHEDULES = 10 * FL_CACHE_CHECK_EVERY };
+    enum { SCHEDULES = 8 * FL_CACHE_CHECK_EVERY };
     struct fl_result_cache *cache = join();
     int checks = 0;
     for (uint64_t number = 0; number < SCHEDULES; number++) {
@@ -59,9 +58,34 @@ Test(afl_result_cache, answers_repeats_as_they_ran_and_has_a_sample_run_again) {
         }
         cr_assert(checks > (number >= FL_CACHE_SECOND_CHECK));
         cr_assert(lookup(cache, number));
-        cr_assert_eq(memcmp(cached, shown, sizeof shown), 0);
+        cr_assert(fl_cells_equal(&cached, &shown));
     }
     cr_expect_eq(checks, 1 + SCHEDULES / FL_CACHE_CHECK_EVERY);
+    fl_result_cache_close(cache);
+}
+
+Test(afl_result_cache, the_sample_thins_out_and_never_ends) {
+    enum { STRETCH = 4 * FL_CACHE_CHECK_EVERY_MAX };
+    struct fl_result_cache *cache = join();
+    int checks[3] = {0};
+    for (uint64_t number = 0; number < FL_COUNT(checks) * STRETCH; number++) {
+        note(cache, number);
+        checks[number / STRETCH] += !lookup(cache, number);
+    }
+    cr_expect_gt(checks[0], 20);
+    cr_expect_eq(checks[1], 4);
+    cr_expect_eq(checks[2], 4);
+    fl_result_cache_close(cache);
+}
+
+Test(afl_result_cache, other_cells_are_a_mismatch_even_with_the_same_trace) {
+    struct fl_result_cache *cache = join();
+    uint64_t number = 2;
+    note(cache, number);
+    shown.count--;
+    struct fl_buffer bytes = input(&number);
+    struct fl_run_result result = {.trace_hash = number};
+    cr_expect_eq(fl_result_cache_note(cache, &bytes, &result, &shown, false), FL_RUN_DIFFERENT);
     fl_result_cache_close(cache);
 }
 
@@ -111,6 +135,12 @@ Test(afl_result_cache, an_interrupted_run_is_never_the_answer) {
     fl_result_cache_close(cache);
 }
 
+static void show_full_map(uint32_t but_one) {
+    shown.count = 0;
+    for (uint32_t cell = 0; cell < FL_BITMAP_CELLS; cell++)
+        FL_PUSH(&shown, cell == but_one ? 0 : cell);
+}
+
 Test(afl_result_cache, the_oldest_answers_give_way) {
     const uint64_t full_maps = FL_CACHE_ANSWER_BYTES / (FL_BITMAP_CELLS * sizeof(uint32_t)) + 8;
     struct fl_result_cache *cache = join();
@@ -118,14 +148,14 @@ Test(afl_result_cache, the_oldest_answers_give_way) {
     for (uint64_t i = 1; i <= full_maps; i++) {
         uint64_t number = 2 * i;
         struct fl_buffer bytes = input(&number);
-        memset(shown, (int)i, sizeof shown);
-        fl_result_cache_note(cache, &bytes, &(struct fl_run_result){0}, shown, false);
+        show_full_map(i);
+        fl_result_cache_note(cache, &bytes, &(struct fl_run_result){0}, &shown, false);
     }
     cr_expect_not(knows(cache, 1));
     for (uint64_t i = 1; i <= full_maps; i++) {
-        memset(shown, (int)i, sizeof shown);
+        show_full_map(i);
         if (knows(cache, 2 * i))
-            cr_assert_eq(memcmp(cached, shown, sizeof shown), 0, "answer %" PRIu64, i);
+            cr_assert(fl_cells_equal(&cached, &shown), "answer %" PRIu64, i);
         else
             cr_assert_lt(i, full_maps / 2);
     }

@@ -69,7 +69,29 @@ Test(schedule_wire, goes_to_text_and_back_also_after_steps_are_cut_out) {
     }
 }
 
-Test(schedule_wire, refuses_every_changed_byte_and_every_truncation) {
+static bool is_mark(size_t at, char byte, size_t steps) {
+    size_t step = at / FL_WIRE_STEP_BYTES;
+    return byte == '0' && step > 0 && step < steps && at % FL_WIRE_STEP_BYTES % 5 == 2;
+}
+
+/* Files that afl-tmin has written depend on these, so this test never changes either. */
+Test(schedule_wire, the_last_mark_cuts_off_the_steps_up_to_its_own) {
+    struct fl_buffer wire =
+        wire_of_text("seed 7\n1s kill n1\n2s restart\n3s kill n2 after fsync\n4s heal\n");
+    struct fl_error err = {0};
+    cr_expect(fl_wire_is_intact(wire.data, wire.size));
+    wire.data[FL_WIRE_STEP_BYTES + 7] = '0';
+    cr_expect_str_eq(text_of_wire(wire.data, wire.size, &err),
+                     "seed 2\n2s restart\n3s kill n2 after fsync\n4s heal\n");
+    wire.data[2 * FL_WIRE_STEP_BYTES + 22] = '0';
+    cr_expect_str_eq(text_of_wire(wire.data, wire.size, &err),
+                     "seed 5\n4s kill n2 after fsync\n4s heal\n");
+    wire.data[2 * FL_WIRE_STEP_BYTES + 2] = '0';
+    cr_expect_null(text_of_wire(wire.data, wire.size, &err));
+    fl_buffer_free(&wire);
+}
+
+Test(schedule_wire, refuses_every_changed_byte_but_a_mark_and_every_truncation) {
     struct fl_buffer wire = wire_of_text("set a=b\nseed 7\n2s isolate n1\n4s heal\n");
     struct fl_error err = {0};
     for (size_t i = 0; i < wire.size; i++) {
@@ -78,7 +100,9 @@ Test(schedule_wire, refuses_every_changed_byte_and_every_truncation) {
         const char others[] = {'0', 0, (char)(original ^ 1), (char)(original ^ 0x80)};
         for (size_t k = 0; k < FL_COUNT(others); k++) {
             wire.data[i] = others[k];
-            cr_assert(others[k] == original || !text_of_wire(wire.data, wire.size, &err),
+            cr_assert(others[k] == original || !fl_wire_is_intact(wire.data, wire.size), "%zu", i);
+            cr_assert(others[k] == original || is_mark(i, others[k], 3) ||
+                          !text_of_wire(wire.data, wire.size, &err),
                       "accepted %#x at byte %zu", others[k], i);
         }
         wire.data[i] = original;
@@ -96,10 +120,10 @@ Test(schedule_wire, accepts_damaged_bytes_only_as_themselves) {
         struct fl_buffer wire = test_wire(&schedule);
         struct fl_error err = {0};
         test_damage(&rng, &wire);
-        if (text_of_wire(wire.data, wire.size, &err))
-            expect_lossless(&wire);
-        else
+        if (!text_of_wire(wire.data, wire.size, &err))
             refused++;
+        else if (fl_wire_is_intact(wire.data, wire.size)) /* Or else it has a mark. */
+            expect_lossless(&wire);
         fl_buffer_free(&wire);
         fl_schedule_free(&schedule);
     }

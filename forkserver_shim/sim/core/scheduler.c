@@ -17,6 +17,7 @@
  * The end of a run decides nothing here: it only interrupts the passing of time. */
 #include "sim/core/scheduler.h"
 
+#include "sim/deadline.h"
 #include "sim/proc/cpu_clock.h"
 #include "sim/proc/probes.h"
 #include "sim/proc/process.h"
@@ -325,7 +326,9 @@ static enum fl_sim_status run_until(struct fl_sim *sim, int64_t until) {
         if (timer_queue->now >= until)
             return FL_SIM_REACHED;
         struct fl_thread *thread = choose_thread(sim);
-        if (thread) {
+        if (thread && fl_deadline_is_due()) {
+            fl_halt(thread->process->machine, "allow a run more time", "its time was up");
+        } else if (thread) {
             struct fl_machine *machine = thread->process->machine;
             machine->last_run_tid = thread->tid;
             step(thread);
