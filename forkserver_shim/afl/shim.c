@@ -260,9 +260,9 @@ static pid_t fork_child(struct shim *shim, struct fl_error *err) {
 /* All that is left of a lost live run is the schedule that it began with. */
 static void keep_as_last_run(struct shim *shim) {
     fl_buffer_free(&shim->last_run);
+    fl_buffer_drop(&shim->input, form_of(shim).skipped);
     shim->last_run = shim->input;
     shim->input = (struct fl_buffer){0};
-    fl_buffer_drop(&shim->last_run, form_of(&shim->last_run).skipped);
 }
 
 /* `announced` says that the tool has had its first answer. */
