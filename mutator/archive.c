@@ -7,36 +7,44 @@
 #include "proto/exchange/short_runs.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SLOTS = 1 << 20,
-    SAMPLE = 1024,     /* Of a family's moments, so many are weighed for a pick. */
+    SAMPLE = 1024,     /* Of a family's cells, so many are weighed for a pick. */
     DURATIONS_MAX = 3, /* No moment is later than so many workloads. */
+    WAYS_MAX = 12,
     CLASS_ATTEMPTS = 16,
 };
 
-struct tally {
-    uint32_t runs, tries;
+/* One way to a feature. */
+struct way {
+    struct fl_pick pick;
+    float prior; /* The part of its weight that never changes. */
+    uint32_t tries;
 };
 
-struct candidate {
-    struct fl_pick pick;
-    uint32_t slot;
-    float prior; /* The part of its weight that never changes. */
+struct fl_cell {
+    uint32_t slot, tries, finds;
+    float prior; /* The best of its ways. */
+    FL_VEC(struct way) ways;
 };
 
 struct fl_archive {
     char *folder;
     struct fl_table files; /* The hashes of their names. */
     FL_VEC(struct fl_entry *) entries;
-    FL_VEC(struct candidate) families[FL_FAMILIES];
+    FL_VEC(struct fl_cell *) families[FL_FAMILIES];
+    struct fl_table positions; /* Of each feature's cell in its family, plus 1. */
     FL_VEC(struct fl_pick) classes;
     struct fl_table known_classes;
-    struct tally tallies[SLOTS]; /* By feature. Features may share one. */
+    uint32_t runs[FL_FEATURE_SLOTS]; /* That came upon each feature by themselves. */
+    struct {
+        double tries, finds;
+    } yields[FL_FAMILIES];
 };
 
 struct fl_archive *fl_archive_create(const char *worker_folder) {
@@ -53,8 +61,14 @@ void fl_archive_destroy(struct fl_archive *archive) {
         fl_moments_free(&(*entry)->moments);
         free(*entry);
     }
-    for (int family = 0; family < FL_FAMILIES; family++)
+    for (int family = 0; family < FL_FAMILIES; family++) {
+        FL_EACH (cell, &archive->families[family]) {
+            free((*cell)->ways.items);
+            free(*cell);
+        }
         free(archive->families[family].items);
+    }
+    fl_table_free(&archive->positions);
     free(archive->entries.items);
     free(archive->classes.items);
     fl_table_free(&archive->files);
@@ -83,6 +97,36 @@ static uint64_t hash_of_settings(const struct fl_names *settings) {
     return hash;
 }
 
+static struct fl_cell *cell_of(struct fl_archive *archive, const struct fl_rare_moment *moment) {
+    uint64_t key = (moment->point.kind + moment->family) | UINT64_C(1) << 63;
+    uint64_t position = fl_table_get(&archive->positions, key);
+    if (position)
+        return archive->families[moment->family].items[position - 1];
+    struct fl_cell *cell = fl_alloc(sizeof *cell);
+    cell->slot = moment->point.kind % FL_FEATURE_SLOTS;
+    FL_PUSH(&archive->families[moment->family], cell);
+    fl_table_put(&archive->positions, key, archive->families[moment->family].count);
+    return cell;
+}
+
+static double weight_of_way(const struct way *way) {
+    return way->prior / (1.0 + way->tries);
+}
+
+static void add_way(struct fl_cell *cell, struct way way) {
+    cell->prior = FL_MAX(cell->prior, way.prior);
+    if (cell->ways.count < WAYS_MAX) {
+        FL_PUSH(&cell->ways, way);
+        return;
+    }
+    struct way *worst = cell->ways.items;
+    FL_EACH (other, &cell->ways)
+        if (weight_of_way(other) < weight_of_way(worst))
+            worst = other;
+    if (weight_of_way(worst) < weight_of_way(&way))
+        *worst = way;
+}
+
 static void add_moments(struct fl_archive *archive, struct fl_entry *entry,
                         const struct fl_schedule *schedule) {
     entry->settings = hash_of_settings(&schedule->settings);
@@ -94,11 +138,11 @@ static void add_moments(struct fl_archive *archive, struct fl_entry *entry,
             continue;
         double prior = pow(1 + moment->disagreement, K("dis", 10) / 10.0) /
                        pow(1 + durations, K("late", 10) / 10.0);
-        FL_PUSH(&archive->families[moment->family],
-                (struct candidate){{entry, moment}, point->kind % SLOTS, (float)prior});
+        struct fl_pick pick = {entry, moment, cell_of(archive, moment)};
+        add_way(pick.cell, (struct way){.pick = pick, .prior = (float)prior});
         if (point->count > 0 &&
             learn(&archive->known_classes, entry->settings + hash_of_text(point->class_name)))
-            FL_PUSH(&archive->classes, (struct fl_pick){entry, moment});
+            FL_PUSH(&archive->classes, pick);
     }
 }
 
@@ -139,12 +183,10 @@ void fl_archive_scan(struct fl_archive *archive) {
 
 /* ---- Choosing ---- */
 
-static double weight_of(const struct fl_archive *archive, const struct candidate *candidate) {
-    struct tally tally = archive->tallies[candidate->slot];
-    const struct fl_entry *entry = candidate->pick.entry;
-    double yield = K("yield", 1) ? (entry->finds + 4.0) / (entry->tries + 8.0) : 1;
-    double rarity = K("sq", 0) ? sqrt(tally.runs + 1.0) : tally.runs + 1.0;
-    return candidate->prior * yield / (rarity * (1 + tally.tries / 8.0));
+static double weight_of(const struct fl_archive *archive, const struct fl_cell *cell) {
+    double experience = 1.0 + archive->runs[cell->slot] + cell->tries * K("tc", 10) / 10.0;
+    return (K("cp", 1) ? cell->prior : 1) * (1 + K("yield", 0) * cell->finds) /
+           pow(experience, K("p", 10) / 10.0);
 }
 
 static bool draws(struct fl_rng *rng, double weight, double *total) {
@@ -152,44 +194,66 @@ static bool draws(struct fl_rng *rng, double weight, double *total) {
     return (double)(fl_rng_next(rng) >> 11) * 0x1p-53 * *total < weight;
 }
 
+static bool fits(const struct way *way, uint64_t settings) {
+    return !settings || way->pick.entry->settings == settings;
+}
+
+static bool has_way(const struct fl_cell *cell, uint64_t settings) {
+    FL_EACH (way, &cell->ways)
+        if (fits(way, settings))
+            return true;
+    return false;
+}
+
 /* Returns the weight of the whole family. */
 static double pick_in(const struct fl_archive *archive, enum fl_family family, struct fl_rng *rng,
-                      uint64_t settings, struct fl_pick *pick) {
+                      uint64_t settings, struct fl_cell **picked) {
     size_t count = archive->families[family].count, weighed = FL_MIN(count, SAMPLE);
     double total = 0;
     for (size_t i = 0; i < weighed; i++) {
-        const struct candidate *candidate =
-            &archive->families[family].items[count > SAMPLE ? fl_rng_below(rng, count) : i];
-        if ((!settings || candidate->pick.entry->settings == settings) &&
-            draws(rng, weight_of(archive, candidate), &total))
-            *pick = candidate->pick;
+        struct fl_cell *cell =
+            archive->families[family].items[count > SAMPLE ? fl_rng_below(rng, count) : i];
+        if (has_way(cell, settings) && draws(rng, weight_of(archive, cell), &total))
+            *picked = cell;
     }
     return weighed > 0 ? total * (double)count / (double)weighed : 0;
 }
 
-bool fl_archive_pick(const struct fl_archive *archive, struct fl_rng *rng,
+bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
                      const struct fl_names *settings, struct fl_pick *pick) {
+    uint64_t wanted = settings ? hash_of_settings(settings) : 0;
+    struct fl_cell *cell = NULL;
     double total = 0;
     for (enum fl_family family = 0; family < FL_FAMILIES; family++) {
-        struct fl_pick best;
-        double weight =
-            pick_in(archive, family, rng, settings ? hash_of_settings(settings) : 0, &best);
-        if (weight > 0 && draws(rng, pow(weight, K("gamma", 3) / 10.0), &total))
-            *pick = best;
+        struct fl_cell *best = NULL;
+        double weight = pick_in(archive, family, rng, wanted, &best);
+        double share = family == FL_FAMILY_BLOCK ? K("wb", 2) : 1;
+        if (K("nopick", 0) >> family & 1)
+            continue;
+        if (weight > 0 && draws(rng, share * pow(weight, K("gamma", 0) / 10.0), &total))
+            cell = best;
     }
-    if (total > 0 && getenv("K_log")) {
+    if (!cell)
+        return false;
+    struct way *picked = cell->ways.items;
+    total = 0;
+    FL_EACH (way, &cell->ways)
+        if (fits(way, wanted) && draws(rng, weight_of_way(way), &total))
+            picked = way;
+    picked->tries++;
+    *pick = picked->pick;
+    if (getenv("K_log")) {
         FILE *f = fopen(getenv("K_log"), "a");
         const struct fl_rare_moment *m = pick->moment;
-        struct tally t = archive->tallies[m->point.kind % SLOTS];
         fprintf(f, "fam %d id %u t %u dis %d runs %u tries %u n%d %s |", m->family, pick->entry->id,
-                m->point.time_us / 1000, m->disagreement, t.runs, t.tries, m->point.node + 1,
-                m->point.class_name);
+                m->point.time_us / 1000, m->disagreement, archive->runs[cell->slot], cell->tries,
+                m->point.node + 1, m->point.class_name);
         for (int i = 0; i < FL_FAMILIES; i++)
             fprintf(f, " %zu", archive->families[i].count);
         fprintf(f, "\n");
         fclose(f);
     }
-    return total > 0;
+    return true;
 }
 
 const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *archive,
@@ -205,12 +269,18 @@ const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *arc
 }
 
 void fl_archive_count(struct fl_archive *archive, const struct fl_pick *pick,
-                      const uint32_t *features, size_t count, uint32_t news) {
-    for (size_t i = 0; i < count; i++)
-        archive->tallies[features[i] % SLOTS].runs++;
-    if (!pick)
-        return;
-    archive->tallies[pick->moment->point.kind % SLOTS].tries++;
-    pick->entry->tries++;
-    pick->entry->finds += news > 0;
+                      struct fl_shared_state *shared) {
+    bool found = false;
+    for (size_t i = 0; i < FL_MIN(shared->sighting_count, FL_SHARED_SIGHTINGS); i++) {
+        uint32_t slot = shared->sightings[i].slot % FL_FEATURE_SLOTS;
+        uint32_t runs = ++archive->runs[slot];
+        found |= runs == 1 && shared->sightings[i].family <= FL_FAMILY_CLASS;
+        if (runs == (uint32_t)K("common", 6))
+            shared->common[slot / CHAR_BIT] |= 1U << slot % CHAR_BIT;
+    }
+    shared->sighting_count = 0;
+    if (pick) {
+        pick->cell->tries++;
+        pick->cell->finds += found;
+    }
 }

@@ -6,8 +6,10 @@
 
 #include "base/buffer.h"
 #include "proto/exchange/moments.h"
+#include "proto/exchange/shared_state.h"
 
 struct fl_archive;
+struct fl_cell;
 
 struct fl_archive *fl_archive_create(const char *worker_folder);
 /* Accepts NULL. */
@@ -23,18 +25,18 @@ struct fl_entry {
     struct fl_buffer bytes;
     struct fl_moments moments;
     uint64_t settings; /* A hash of them. */
-    uint32_t tries, finds;
 };
 
 /* Its pointers last as long as the archive. */
 struct fl_pick {
     struct fl_entry *entry;
     const struct fl_rare_moment *moment;
+    struct fl_cell *cell;
 };
 
 /* Rare and seldom tried moments are the likeliest. Unless `settings` is NULL, only entries with
  * those count. False if there is none. */
-bool fl_archive_pick(const struct fl_archive *archive, struct fl_rng *rng,
+bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
                      const struct fl_names *settings, struct fl_pick *pick);
 /* An event that a trigger can name under the entry's settings, with each class about as likely as
  * any other; or NULL. */
@@ -42,7 +44,7 @@ const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *arc
                                                     struct fl_rng *rng,
                                                     const struct fl_entry *entry);
 
-/* Counts a run with those features, of which `news` were new. `pick` is where it branched, or NULL.
- */
+/* Takes the sightings of the last run out of `shared`, and marks there the features that have
+ * become common. `pick` is where that run branched, or NULL. */
 void fl_archive_count(struct fl_archive *archive, const struct fl_pick *pick,
-                      const uint32_t *features, size_t count, uint32_t news);
+                      struct fl_shared_state *shared);

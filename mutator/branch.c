@@ -48,11 +48,17 @@ static bool pick(struct fl_mutator *mutator) {
 bool fl_make_branch(struct fl_mutator *mutator, size_t max_size) {
     bool is_live = fl_guides_with(mutator->shared->guides, FL_GUIDE_IS_LIVE);
     if (mutator->branches_left == 0) {
-        if (fl_rng_below(&mutator->rng, 100) < (uint64_t)(is_live ? 85 : K("fresh", 25)) ||
-            !pick(mutator))
+        if (is_live ? !fl_rng_one_in(&mutator->rng, 7)
+                    : mutator->fresh_runs <
+                          K("warm", 30) + mutator->branch_runs * K("fresh", 25) / 100) {
+            mutator->fresh_runs++;
             return false;
-        mutator->branches_left = is_live ? 1 : K("burst", 6);
+        }
+        if (!pick(mutator))
+            return false;
+        mutator->branches_left = is_live ? 1 : K("burst", 10);
     }
+    mutator->branch_runs++;
     mutator->branches_left--;
     const struct fl_entry *entry = mutator->pick.entry;
     const struct fl_trigger_point *point = &mutator->pick.moment->point;

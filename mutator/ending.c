@@ -162,6 +162,22 @@ static void add_random_steps(struct ending *ending, uint32_t length_us) {
     fl_schedule_free(&steps);
 }
 
+static void add_episodes(struct ending *ending) {
+    const struct fl_schedule *schedule = ending->generator->schedule;
+    struct fl_schedule steps = {0};
+    const struct fl_generator own = {&steps, &schedule->profile, ending->rng};
+    uint32_t time_us = 0;
+    for (uint64_t count = fl_rng_between(ending->rng, 1, K("epi", 4)); count > 0; count--) {
+        fl_generate_episode(&own, time_us);
+        time_us += draw_gap(ending);
+    }
+    FL_EACH (step, &steps.steps) {
+        step->time_us += ending->now_us;
+        add(ending, *step);
+    }
+    fl_schedule_free(&steps);
+}
+
 uint32_t fl_draw_ending(const struct fl_generator *generator, const struct fl_archive *archive,
                         struct fl_pick pick) {
     const struct fl_trigger_point *point = &pick.moment->point;
@@ -180,6 +196,10 @@ uint32_t fl_draw_ending(const struct fl_generator *generator, const struct fl_ar
         add_random_steps(&ending, 2 * draw_long(&ending));
     if (has_faults && percent(&ending, K("first", 70)))
         strike_at_moment(&ending);
+    if (has_faults && percent(&ending, K("dense", 0))) {
+        add_episodes(&ending);
+        return ending.last_us + draw_long(&ending);
+    }
     for (long more = (long)fl_rng_below(ending.rng, K("more", 3) + 1); has_faults && more > 0;
          more--) {
         if (percent(&ending, K("ambush", 50))) {

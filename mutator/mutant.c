@@ -77,11 +77,11 @@ static void mutate(struct fl_mutator *mutator, struct fl_schedule *schedule,
     }
     fl_output_free(&mutator->output);
     if (mutator->archive && !live_runs && !fl_profile_delivers(mutant.generator.profile) &&
-        fl_rng_below(&mutator->rng, 100) >= (uint64_t)K("edit", 10)) {
+        fl_rng_below(&mutator->rng, 100) >= (uint64_t)K("edit", 0)) {
         schedule->steps.count = 0;
         fl_generate_random(&mutant.generator,
                            mutant.generator.profile->duration_us /
-                               fl_log_uniform(&mutator->rng, K("ilo", 4), K("ihi", 20)));
+                               fl_log_uniform(&mutator->rng, K("ilo", 8), K("ihi", 31)));
         fl_output_note(&mutator->output, "random");
     } else if (!apply_for_model(mutator, &mutant, bonus) &&
                !apply_baseline(mutator, &mutant.generator) &&

@@ -92,10 +92,7 @@ uint8_t afl_custom_queue_new_entry(struct fl_mutator *mutator, const char *path,
 }
 
 static void count_last_run(struct fl_mutator *mutator) {
-    struct fl_shared_state *shared = mutator->shared;
-    fl_archive_count(mutator->archive, mutator->is_branch ? &mutator->pick : NULL, shared->features,
-                     FL_MIN(shared->feature_count, FL_SHARED_FEATURES), shared->news);
-    shared->feature_count = shared->news = 0;
+    fl_archive_count(mutator->archive, mutator->is_branch ? &mutator->pick : NULL, mutator->shared);
     mutator->is_branch = false;
 }
 

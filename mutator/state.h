@@ -18,7 +18,8 @@ struct fl_mutator {
     struct fl_archive *archive;                 /* NULL unless the guides branch. */
     struct fl_pick pick;
     uint32_t branches_left; /* From that pick. */
-    bool is_branch;         /* The output is one. */
+    long fresh_runs, branch_runs;
+    bool is_branch; /* The output is one. */
     struct fl_trim trim;
     int32_t trim_rounds;
 };

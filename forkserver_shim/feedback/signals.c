@@ -159,9 +159,10 @@ void fl_signals_collect(const struct fl_signals *signals, struct fl_moment_filte
     const struct fl_event *events = fl_timeline_events(signals->timeline, &count);
     FL_EACH (first, &signals->firsts.list) {
         FL_PUSH(features, first->feature);
-        if (filter.wants && has_room(moments, first->event, first->family) &&
-            filter.wants(filter.context, first->feature,
-                         time_us_of(signals, events[first->event].time)))
+        if (filter.wants &&
+            filter.wants(filter.context, first->feature, first->family,
+                         time_us_of(signals, events[first->event].time)) &&
+            has_room(moments, first->event, first->family))
             add_moment(signals,
                        fl_trigger_point_at(signals->timeline, first->event, first->feature),
                        first->event, first->family, moments);
@@ -175,10 +176,11 @@ void fl_signals_collect_hits(const struct fl_signals *signals, const struct fl_h
         const struct fl_hit *hit = &hits->items[i];
         FL_PUSH(features, hit->feature);
         if (!filter.wants || hit->events <= fl_timeline_origin(signals->timeline) ||
-            hit->machine >= signals->node_count || !has_room(moments, hit->events - 1, family))
+            hit->machine >= signals->node_count)
             continue;
         uint32_t time_us = time_us_of(signals, hit->time);
-        if (filter.wants(filter.context, hit->feature, time_us))
+        if (filter.wants(filter.context, hit->feature, family, time_us) &&
+            has_room(moments, hit->events - 1, family))
             add_moment(signals,
                        (struct fl_trigger_point){.kind = hit->feature,
                                                  .time_us = time_us,

@@ -18,10 +18,11 @@ void fl_signals_destroy(struct fl_signals *signals);
 /* Takes in the events before position `end`. */
 void fl_signals_advance(struct fl_signals *signals, size_t end);
 
-/* Says whether the moment at which a run first had that feature is worth describing. */
+/* Is told when a run first had each feature, and says whether that moment is worth describing. */
 struct fl_moment_filter {
     void *context;
-    bool (*wants)(void *context, uint64_t feature, uint32_t time_us); /* NULL wants none. */
+    /* NULL wants none. */
+    bool (*wants)(void *context, uint64_t feature, enum fl_family family, uint32_t time_us);
 };
 
 /* Each appends the features up to where the signals have come, and the moments that are wanted, at

@@ -73,13 +73,18 @@ static bool set_bit(uint8_t *bits, size_t size, uint64_t hash) {
     return fresh;
 }
 
-/* Beside the new features, a few known ones get another moment, so that none depends for ever on
- * the run that had it first. */
-static bool wants_moment(void *context, uint64_t feature, uint32_t time_us) {
-    const struct fl_shared_state *shared = ((struct fl_search *)context)->shared;
-    return !has_bit(shared->known, sizeof shared->known, feature) ||
-           (time_us > shared->output_branch_us &&
-            (feature ^ shared->output_hash) / 256 % K("known", 16) == 0);
+/* What a run has from its parent says nothing of how rare it is. A common feature gets another
+ * moment now and then, so that none depends for ever on the runs that had it first. */
+static bool sight(void *context, uint64_t feature, enum fl_family family, uint32_t time_us) {
+    struct fl_shared_state *shared = ((struct fl_search *)context)->shared;
+    if (shared->output_branch_us > 0 && time_us <= shared->output_branch_us)
+        return !has_bit(shared->known, sizeof shared->known, feature);
+    if (shared->sighting_count < FL_SHARED_SIGHTINGS) {
+        shared->sightings[shared->sighting_count].slot = feature % FL_FEATURE_SLOTS;
+        shared->sightings[shared->sighting_count++].family = family;
+    }
+    return !has_bit(shared->common, sizeof shared->common, feature) ||
+           (feature ^ shared->output_hash) / 256 % K("known", 16) == 0;
 }
 
 struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *runner, bool resuming,
@@ -103,9 +108,11 @@ struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *ru
     memset(search->shared->crashes, 0, sizeof search->shared->crashes);
     /* AFL runs its queue again, which renews the moments: the target may have changed. */
     memset(search->shared->known, 0, sizeof search->shared->known);
+    memset(search->shared->common, 0, sizeof search->shared->common);
     search->shared->output_hash = search->shared->output_branch_us = 0;
+    search->shared->sighting_count = 0;
     if (fl_guides_with(search->guides.set, FL_GUIDE_BRANCHES))
-        fl_runner_want_moments(runner, (struct fl_moment_filter){search, wants_moment});
+        fl_runner_want_moments(runner, (struct fl_moment_filter){search, sight});
     char *path = fl_format("%s/../.states", worker_folder);
     search->measured = fl_state_file_open(path, fl_state_measure.threshold, FL_STATES_MAX);
     free(path);
@@ -194,14 +201,6 @@ static uint32_t learn_features(struct fl_shared_state *shared, const struct fl_r
     return news;
 }
 
-static void tell_mutator(struct fl_shared_state *shared, const struct fl_features *features,
-                         uint32_t news) {
-    shared->news = news;
-    shared->feature_count = FL_MIN(features->count, FL_SHARED_FEATURES);
-    for (size_t i = 0; i < shared->feature_count; i++)
-        shared->features[i] = (uint32_t)features->items[i];
-}
-
 static struct fl_payoff news_of(struct fl_search *search, const struct fl_run_result *result,
                                 const struct fl_features *states) {
     struct fl_payoff news = {.runs = 1};
@@ -248,7 +247,7 @@ static void credit_mutations(struct fl_search *search, struct fl_payoff news) {
             payoff->recent_gain /= 2;
         }
     }
-    shared->output_hash = 0;
+    shared->output_hash = shared->output_branch_us = 0;
     /* Replacing the file costs some percent of a quick run. */
     uint64_t credited = shared->credited++;
     if (news.findings || credited < PAYOFFS_EVERY || credited % PAYOFFS_EVERY == 0)
@@ -353,8 +352,6 @@ void fl_search_note(struct fl_search *search, const struct fl_buffer *input,
     struct fl_bonus bonus = model_news_of(search->shared, result);
     reached->new_model_states = bonus.states;
     bool is_mutant = is_output(search, input);
-    if (is_mutant)
-        tell_mutator(search->shared, &result->coverage.features, new_features);
     if (is_mutant && fl_guides_has(search->guides.set, FL_GUIDE_MODEL))
         credit_way(search->shared, bonus.states);
     if (is_mutant)

@@ -7,6 +7,8 @@
 #include "proto/exchange/guides.h"
 #include "proto/exchange/trigger_point.h"
 
+#include <limits.h>
+
 /* The variable in which afl-fuzz names its folder. */
 #define FL_WORKER_VARIABLE "__AFL_OUT_DIR"
 
@@ -19,8 +21,8 @@ enum {
     FL_POINT_COUNT_SLOTS = 1 << 15,
     FL_BONUS_SLOTS = 1 << 12,
     FL_BONUS_TIMES = 8,
-    FL_SHARED_KNOWN_BYTES = 1 << 17,
-    FL_SHARED_FEATURES = 1 << 14,
+    FL_FEATURE_SLOTS = 1 << 20, /* Features may share one. */
+    FL_SHARED_SIGHTINGS = 1 << 14,
 };
 
 /* How common each kind of trigger point is. Kinds may share a slot. */
@@ -101,10 +103,13 @@ struct fl_shared_state {
      * outputs to come. */
     uint32_t output_branch_us;
     struct fl_forecast output_forecast;
-    /* Of that output's run. The mutator takes them. */
-    uint32_t news, feature_count;
-    uint32_t features[FL_SHARED_FEATURES]; /* Their low halves. */
-    uint8_t known[FL_SHARED_KNOWN_BYTES];  /* A bit for each feature since this start. */
+    /* The features that its run first had after that time. The mutator takes them. */
+    uint32_t sighting_count;
+    struct {
+        uint32_t slot : 24, family : 8;
+    } sightings[FL_SHARED_SIGHTINGS];
+    /* A bit for each feature since this start, and for each of which the archive has enough. */
+    uint8_t known[FL_FEATURE_SLOTS / CHAR_BIT], common[FL_FEATURE_SLOTS / CHAR_BIT];
 };
 
 /* Maps a file of `size` bytes. It starts with 64 bits: the `version`, and then its size. One that
