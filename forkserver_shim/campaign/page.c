@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "base/shell.h"
-#include "campaign/progress.h"
 #include "campaign/summary.h"
 #include "proto/schedule.h"
 #include "report/page.h"
@@ -10,6 +9,7 @@
 #include "sim/sim.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* `steps` is the text of the schedule, and `operands` those that replay it. */
 static json_t *kept_json(const struct fl_manifest *manifest, const char *path) {
@@ -53,10 +53,36 @@ static bool has_evidence(const struct fl_tally *tally) {
     return enough;
 }
 
+static void increase(json_t *object, const char *key, bool by) {
+    json_object_set_new(object, key,
+                        json_integer(json_integer_value(json_object_get(object, key)) + by));
+}
+
+/* `faults` has for each kind the runs that had it, those in which it took effect, and those of the
+ * latter with a finding. `unrecorded` counts the runs whose lines do not give their faults. */
+static void count_faults(void *rest, const char *worker, json_t *line) {
+    (void)worker;
+    const char *verdict = fl_json_text(json_object_get(line, "verdict")), *kind;
+    json_t *all = json_object_get(rest, "faults"), *faults = json_object_get(line, "faults");
+    json_t *steps;
+    increase(rest, "unrecorded", !faults && *verdict && strcmp(verdict, "rejected") != 0);
+    json_object_foreach (faults, kind, steps) {
+        if (!json_object_get(all, kind))
+            json_object_set_new(all, kind, json_object());
+        json_t *counts = json_object_get(all, kind);
+        bool applied = json_integer_value(steps) > 0;
+        increase(counts, "tried", true);
+        increase(counts, "applied", applied);
+        increase(counts, "findings", applied && strcmp(verdict, "finding") == 0);
+    }
+}
+
 /* The first block is what `status --json` prints, and the second has the rest. */
 static void append_page(const struct fl_manifest *manifest, const struct fl_tally *tally,
                         struct fl_buffer *page) {
-    json_t *status = fl_summary_object(manifest, tally), *rest = fl_progress_json(tally->folder);
+    json_t *status = fl_summary_object(manifest, tally);
+    json_t *rest = json_pack("{s{} si}", "faults", "unrecorded", 0);
+    fl_tally_visit_lines(tally, count_faults, rest);
     json_object_update_new(
         rest, json_pack("{so si so so}", "name", fl_json_string(manifest->name), "revision",
                         FL_SIM_REVISION, "findings",

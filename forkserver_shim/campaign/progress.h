@@ -1,17 +1,15 @@
-/* progress.h: what only the single lines of a campaign's ledgers tell: when, and with which faults.
- */
+/* progress.h: how a campaign grew, which only the order of its ledgers' lines tells. Its seconds
+ * are those of fuzzing, and leave out the pauses before it was resumed. */
 #pragma once
 
-#include <jansson.h>
+#include "base/buffer.h"
+#include "campaign/tally.h"
 
 /* A curve has no more points than this, and one for its end. */
-enum { FL_PROGRESS_POINTS_MAX = 1000 };
+enum { FL_PROGRESS_POINTS_MAX = 200 };
 
-/* A new object with:
- *   curve        [runs, seconds, states] in the order of time. The seconds leave out the pauses
- *                before the campaign was resumed.
- *   faults       for each kind, the runs that had it (`tried`), those in which it took effect
- *                (`applied`), and those of the latter with a finding (`findings`)
- *   unrecorded   the runs whose lines do not give their faults
- * It passes over damaged lines, and ledgers that cannot be read. */
-json_t *fl_progress_json(const char *folder);
+/* A new object with the keys `seconds`, `curve` and `last_new` of docs/fuzzing.md, for the runs
+ * that the tally has. */
+json_t *fl_progress_json(const struct fl_tally *tally);
+/* Appends the same for people, after an empty line; or nothing before the first run. */
+void fl_progress_append(const struct fl_tally *tally, struct fl_buffer *text);

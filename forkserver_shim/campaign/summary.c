@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "campaign/configurations.h"
 #include "campaign/folder.h"
+#include "campaign/progress.h"
 #include "campaign/results.h"
+#include "campaign/unreached.h"
 #include "proto/schedule.h"
 #include "sim/sim.h"
 #include "workload/run_settings.h"
@@ -15,6 +17,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { FUNCTIONS_IN_TEXT = 5, FUNCTIONS_IN_JSON = 200 };
 
 /* Fills the empty `names` with the keys of `map` that `except`, which may be NULL, lacks. */
 static void keys_of(json_t *map, const json_t *except, struct fl_names *names) {
@@ -221,6 +225,10 @@ void fl_summary_text(const struct fl_manifest *manifest, const struct fl_tally *
     fl_results_read(tally, &results);
     append_counts(&raw, &results);
     fl_configurations_append_runs(tally->configurations, &raw);
+    fl_progress_append(tally, &raw);
+    json_t *code = fl_unreached_json(tally, FUNCTIONS_IN_TEXT);
+    fl_unreached_append(code, &raw);
+    json_decref(code);
     FL_EACH (finding, &results.findings)
         append_finding(&raw, manifest, tally, &results, finding);
     fl_results_free(&results);
@@ -372,6 +380,8 @@ json_t *fl_summary_object(const struct fl_manifest *manifest, const struct fl_ta
     json_t *object = json_object();
     for (size_t i = 0; i < FL_COUNT(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
+    json_object_update_new(object, fl_progress_json(tally));
+    json_object_set_new(object, "code", fl_unreached_json(tally, FUNCTIONS_IN_JSON));
     return object;
 }
 

@@ -206,7 +206,8 @@ static void add_blocks(struct fl_tally *tally, const json_t *blocks) {
     }
 }
 
-static void take_line(struct fl_tally *tally, const char *worker, json_t *line) {
+static void take_line(void *context, const char *worker, json_t *line) {
+    struct fl_tally *tally = context;
     count_verdict(tally, line);
     count_novelty(tally, line);
     add_states(tally, json_object_get(line, "states"));
@@ -229,22 +230,45 @@ static char *ledger_path(const struct fl_tally *tally, const char *worker) {
     return fl_format("%s/%s/" FL_LEDGER_NAME, tally->folder, worker);
 }
 
-/* A line without its newline is still being written, and waits for the next call. */
-static void read_ledger(struct fl_tally *tally, const char *worker, FILE *file) {
-    json_int_t offset = json_integer_value(json_object_get(tally->offsets, worker));
+/* Returns where it stopped. A line without its newline is still being written, and is left. */
+static json_int_t read_lines(FILE *file, json_int_t offset, json_int_t end, const char *worker,
+                             void (*visit)(void *, const char *, json_t *), void *context) {
     fseeko(file, offset, SEEK_SET);
     char *text = NULL;
     size_t capacity = 0;
     ssize_t length;
-    while ((length = getline(&text, &capacity, file)) > 0 && text[length - 1] == '\n') {
+    while (offset < end && (length = getline(&text, &capacity, file)) > 0 &&
+           text[length - 1] == '\n') {
         json_t *line = json_loadb(text, (size_t)length, 0, NULL);
         if (line)
-            take_line(tally, worker, line);
+            visit(context, worker, line);
         json_decref(line);
         offset += length;
     }
     free(text);
+    return offset;
+}
+
+static void read_ledger(struct fl_tally *tally, const char *worker, FILE *file) {
+    json_int_t offset = json_integer_value(json_object_get(tally->offsets, worker));
+    offset = read_lines(file, offset, INT64_MAX, worker, take_line, tally);
     json_object_set_new_nocheck(tally->offsets, worker, json_integer(offset));
+}
+
+void fl_tally_visit_lines(const struct fl_tally *tally,
+                          void (*visit)(void *context, const char *worker, json_t *line),
+                          void *context) {
+    const char *worker;
+    json_t *end;
+    json_object_foreach (tally->offsets, worker, end) {
+        char *path = ledger_path(tally, worker);
+        FILE *file = fopen(path, "re");
+        if (file) {
+            read_lines(file, 0, json_integer_value(end), worker, visit, context);
+            fclose(file);
+        }
+        free(path);
+    }
 }
 
 static int compare_groups(const void *first, const void *second) {

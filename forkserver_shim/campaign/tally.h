@@ -75,6 +75,11 @@ void fl_tally_destroy(struct fl_tally *tally);
 /* Takes in what the ledgers have gained since the last call. It passes over damaged lines. */
 int fl_tally_refresh(struct fl_tally *tally, struct fl_error *err);
 
+/* Reads again just the lines that it has taken in, a worker at a time. */
+void fl_tally_visit_lines(const struct fl_tally *tally,
+                          void (*visit)(void *context, const char *worker, json_t *line),
+                          void *context);
+
 bool fl_tally_has_state(const struct fl_tally *tally, uint64_t state);
 /* NULL if there is none. */
 struct fl_group *fl_groups_find(const struct fl_groups *groups, const char *key);

@@ -1,7 +1,26 @@
+#include "base/json.h"
 #include "campaign/summary.h"
+#include "campaign/unreached.h"
 #include "cli/cli.h"
 
 #include <stdio.h>
+
+static int list_unreached(const struct fl_tally *tally, bool as_json, struct fl_buffer *text,
+                          struct fl_error *err) {
+    json_t *code = fl_unreached_json(tally, SIZE_MAX);
+    int status = 0;
+    if (json_is_null(code)) {
+        fl_error_set(err, "the campaign in '%s' has recorded no blocks of code", tally->folder);
+        status = fl_error_hint(err, "its guide must include `code`, and its nodes must run "
+                                    "compiled code; `coverage` in target.yaml says which counts");
+    } else if (as_json) {
+        fl_json_append(text, json_incref(code), 0);
+    } else {
+        fl_unreached_append(code, text);
+    }
+    json_decref(code);
+    return status;
+}
 
 static int run(const struct fl_arguments *arguments, struct fl_error *err) {
     const char *folder = arguments->operands[0];
@@ -16,11 +35,15 @@ static int run(const struct fl_arguments *arguments, struct fl_error *err) {
         status = fl_manifest_read(&manifest, folder, err);
     if (status == 0) {
         struct fl_buffer text = {0};
-        if (fl_option_given(arguments, "json"))
+        bool as_json = fl_option_given(arguments, "json");
+        if (fl_option_given(arguments, "unreached"))
+            status = list_unreached(tally, as_json, &text, err);
+        else if (as_json)
             fl_summary_json(&manifest, tally, &text);
         else
             fl_summary_text(&manifest, tally, &text);
-        fputs(text.data, stdout);
+        if (status == 0)
+            fputs(text.data, stdout);
         fl_buffer_free(&text);
     }
     fl_manifest_free(&manifest);
@@ -30,9 +53,12 @@ static int run(const struct fl_arguments *arguments, struct fl_error *err) {
 
 const struct fl_command fl_command_status = {
     .name = "status",
-    .summary = "Show a campaign's runs, states and findings",
+    .summary = "Show a campaign's runs, coverage and findings",
     .details = "DIR is the -o folder of `faultline fuzz` or of afl-fuzz, running or not.\n"
                "The exit status is 0 whatever the campaign found.\n",
-    .syntax = {.operands = {"DIR"}, .options = {{.name = "json", .help = "Print one JSON object"}}},
+    .syntax = {.operands = {"DIR"},
+               .options = {{.name = "json", .help = "Print one JSON object"},
+                           {.name = "unreached",
+                            .help = "List all functions with code that no run reached"}}},
     .run = run,
 };

@@ -14,7 +14,7 @@ EMBED(run_body, PART("run.html"));
 EMBED(run_script, PART("dom.js") PART("words.js") PART("trace.js") PART("view.js") PART("paint.js")
                       PART("diagram.js") PART("list.js") PART("model.js") PART("run.js"));
 EMBED(campaign_body, PART("campaign.html"));
-EMBED(campaign_script, PART("dom.js") PART("words.js") PART("campaign.js"));
+EMBED(campaign_script, PART("dom.js") PART("words.js") PART("coverage.js") PART("campaign.js"));
 
 void fl_page_start(enum fl_page_kind kind, struct fl_buffer *page) {
     fl_buffer_printf(page, "%s<style>\n%s</style>\n%s", page_head, page_style,

@@ -165,8 +165,22 @@ class PageTest(unittest.TestCase):
         for part in (status["findings"][0]["signature"], "Never reached",
                      *status["assertions_reached"], *status["assertions_unreached"]):
             self.assertIn(part, text)
-        self.assertRegex(browser.text("table"), r"isolate\s+[1-9]")
-        self.assertGreater(pixels(".chart", "accent"), 100)
+        self.assertRegex(browser.text("table.faults"), r"isolate\s+[1-9]")
+        for curve in ".chart.blocks", ".chart.states":
+            self.assertGreater(pixels(curve, "accent"), 100)
+        self.assertIn(f"in run {status['last_new']['block']['run']}", browser.text(".news"))
+        unreached = status["code"]["unreached"]["functions"][0]["name"]
+        self.assertEqual(browser.text(".functions code"), unreached)
+
+        # A program chooses the names of its functions.
+        markup, blocks = "<img src=x>", next((out / "blocks").iterdir())
+        name = next(function["name"] for function in status["code"]["unreached"]["functions"]
+                    if len(function["name"]) >= len(markup))
+        blocks.write_bytes(blocks.read_bytes().replace(
+            name.encode(), markup.ljust(len(name), "x").encode()))
+        browser.open(pages.report(out), 400, 800)
+        self.assertIn(markup, browser.value("byId('account').textContent"))
+        self.assertEqual(browser.value("document.images.length"), 0)
 
 
 if __name__ == "__main__":

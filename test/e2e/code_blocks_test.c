@@ -73,6 +73,29 @@ Test(code_blocks, beside_a_baseline_they_are_only_counted) {
     cr_expect_eq(counted.features, 0);
 }
 
+/* A campaign of one seed, of which `status --unreached` gives the text. */
+static const char *unreached_after(const char *folder, const char *seed) {
+    const char *seeds = test_format("%s-in", folder);
+    test_encode(test_format("%s/a", seeds), seed);
+    TEST_STATUS(
+        test_run((struct test_command){
+            .argv = TEST_LIST("afl-fuzz", "-i", test_path(seeds), "-o", test_path(folder), "-E",
+                              "1", TEST_SHIM(toy("plain", "commit", "")), "--guide", "code"),
+            .env = TEST_LIST(TEST_AFL_SETTINGS)}),
+        0);
+    return TEST_STATUS(TEST_FAULTLINE("status", "--unreached", test_path(folder)), 0).out;
+}
+
+Test(code_blocks, status_lists_a_handler_until_a_run_has_reached_it) {
+    const char *killed = unreached_after("killed", "1s kill n1\n");
+    TEST_CONTAINS(TEST_CONTAINS(killed, "libtoy.so.1"), "Functions never reached");
+    const char *line = strstr(TEST_CONTAINS(killed, " on_stop "), " on_stop ");
+    cr_expect(strstr(line, "3 blocks\n") < strchr(line, '\n'), "%s", killed);
+    cr_expect_null(strstr(killed, " toy_apply  "), "%s", killed);
+    cr_expect_null(strstr(killed, "faultline_"), "%s", killed);
+    TEST_CONTAINS(unreached_after("stopped", "1s stop n1\n"), "1 of 3 blocks not reached");
+}
+
 Test(code_blocks, a_hit_says_where_it_came_and_can_be_read_while_the_run_goes_on) {
     struct fl_error err = {0};
     struct fl_schedule schedule = {0};

@@ -116,10 +116,10 @@ Test(report, sums_up_a_campaign_whose_summary_leads_to_a_page) {
                            .out;
     TEST_STATUS(REPORT(out), 0);
     const json_t *status = block("status"), *campaign = block("campaign");
-    const json_t *curve = json_object_get(campaign, "curve");
+    const json_t *curve = json_object_get(status, "curve");
     const json_t *end = json_array_get(curve, json_array_size(curve) - 1);
-    cr_expect_eq(json_integer_value(json_array_get(end, 0)), test_json_integer(status, "runs"));
-    cr_expect_eq(json_integer_value(json_array_get(end, 2)), test_json_integer(status, "states"));
+    for (const char *const *key = TEST_LIST("runs", "seconds", "states", "blocks"); *key; key++)
+        cr_expect_eq(test_json_integer(end, *key), test_json_integer(status, *key), "%s", *key);
     cr_expect_gt(
         test_json_integer(json_object_get(json_object_get(campaign, "faults"), "kill"), "applied"),
         0);

@@ -58,6 +58,12 @@ Test(stored, a_campaign_opens_and_resumes) {
         cr_expect_eq(test_json_integer(status, counts[i].key), counts[i].count, "%s",
                      counts[i].key);
     cr_expect_eq(test_json_integer(only(status, "inconclusive_reasons"), "runs"), 3);
+    cr_expect(json_is_null(json_object_get(status, "code")));
+    cr_expect_eq(
+        test_json_integer(json_object_get(json_object_get(status, "last_new"), "finding"), "run"),
+        6);
+    TEST_CONTAINS(TEST_STATUS(TEST_FAULTLINE("status", "--unreached", folder), 2).err,
+                  "recorded no blocks");
     const json_t *finding = only(status, "findings");
     cr_expect_str_eq(test_json_text(finding, "signature"), LOST);
     TEST_FINDING(TEST_OUTCOME(V1, test_json_text(finding, "schedule")), LOST);

@@ -15,6 +15,11 @@
  * @property {number} unconfirmed
  * @property {number} rejected
  * @property {number} states
+ * @property {number} blocks
+ * @property {number} seconds
+ * @property {{runs: number, seconds: number, states: number, blocks: number}[]} curve
+ * @property {Record<string, ?{run: number, runs_ago: number, seconds_ago: number}>} last_new
+ * @property {?Code} code
  * @property {number} compared
  * @property {number} mismatches
  * @property {Group[]} findings
@@ -31,13 +36,12 @@
 
 /**
  * @typedef {{steps: string, operands: string}} Kept
- * @typedef {object} Campaign What campaign/page.c and progress.c add.
+ * @typedef {object} Campaign What campaign/page.c adds.
  * @property {boolean} has_evidence Its runs are enough for a pass.
  * @property {string} name
  * @property {number} revision
  * @property {Kept[]} findings
  * @property {Kept[]} doubts
- * @property {[number, number, number][]} curve Runs, seconds and states.
  * @property {Record<string, {tried: number, applied: number, findings: number}>} faults
  * @property {number} unrecorded
  */
@@ -130,66 +134,11 @@ function groupsPart(status, campaign) {
   ];
 }
 
-/**
- * @param {HTMLElement} canvas
- * @param {number[][]} points Each a position along the axis, and the states by then.
- * @param {string} unit
- * @param {number[]} firsts For each finding, the index of the point at which it came.
- */
-function paintCurve(canvas, points, unit, firsts) {
-  const pen = penFor(canvas);
-  const [left, top, right, bottom] = [52, 14, canvas.clientWidth - 20, canvas.clientHeight - 40];
-  const [far, high] = points[points.length - 1].map((value) => Math.max(value, 1));
-  const x = (/** @type {number} */ value) => left + value / far * (right - left);
-  const y = (/** @type {number} */ value) => bottom - value / high * (bottom - top);
-  pen.textAlign = 'right';
-  for (let states = 0; states <= high; states += roundStep(high / 5)) {
-    pen.fillStyle = colour('rule');
-    pen.fillRect(left, Math.round(y(states)), right - left, 1);
-    pen.fillStyle = colour('quiet');
-    pen.fillText(figure(states), left - 10, y(states));
-  }
-  pen.textAlign = 'center';
-  for (let at = 0; at <= far; at += roundStep(far / 6)) pen.fillText(figure(at), x(at), bottom + 14);
-  pen.fillText(unit, (left + right) / 2, bottom + 31);
-  pen.strokeStyle = colour('accent');
-  pen.lineWidth = 2;
-  pen.beginPath();
-  pen.moveTo(x(0), y(0));
-  for (const [at, states] of points) pen.lineTo(x(at), y(states));
-  pen.stroke();
-  firsts.forEach((index, i) => paintBadge(pen, i + 1, x(points[index][0]), y(points[index][1])));
-}
-
-/**
- * Appends the part itself, because a canvas has no size before that.
- * @param {Status} status
- * @param {Campaign} campaign
- */
-function addStates(status, {curve}) {
-  if (!curve.length) return;
-  const duration = curve[curve.length - 1][1];
-  const [unit, length] = duration > 18000 ? ['hours', 3600] : duration > 300 ? ['minutes', 60] : ['seconds', 1];
-  const firsts = status.findings.map(({first_run: first}) =>
-    Math.min(curve.filter(([runs]) => runs < first).length, curve.length - 1));
-  const [byTime, byRuns] = [element('canvas.chart'), element('canvas.chart')];
-  byId('account').append(element('h2', 'States over time'),
-      element('p.quiet', 'A state is a distinct pattern of events in the cluster. While the curve rises, ' +
-          'the search still meets new behaviour. The numbers mark where each finding first came.'),
-      element('div.columns', element('div', byTime), element('div', byRuns)));
-  const paint = () => {
-    paintCurve(byTime, curve.map(([, time, states]) => [time / length, states]), `${unit} of fuzzing`, firsts);
-    paintCurve(byRuns, curve.map(([runs, , states]) => [runs, states]), 'runs', firsts);
-  };
-  paint();
-  addEventListener('resize', paint);
-}
-
 /** @param {Campaign} campaign */
 function faultsPart({faults, unrecorded}) {
   const kinds = Object.entries(faults).sort(([, a], [, b]) => b.applied - a.applied);
   const headings = ['Fault', 'Runs that tried it', 'It took effect in', 'With a finding', ''];
-  const table = element('table', element('tr', ...headings.map((heading) => element('th', heading))));
+  const table = element('table.faults', element('tr', ...headings.map((heading) => element('th', heading))));
   for (const [kind, {tried, applied, findings}] of kinds) {
     const share = element('div.share');
     share.style.width = `${100 * applied / Math.max(1, kinds[0][1].applied)}%`;
@@ -226,8 +175,9 @@ function openCampaign() {
   /** @type {Campaign} */
   const campaign = readData('campaign');
   byId('account').append(...summaryPart(status, campaign), ...groupsPart(status, campaign));
-  addStates(status, campaign);
-  byId('account').append(...assertionsPart(status), ...faultsPart(campaign),
+  byId('account').append(...lastNewPart(status));
+  addCurves(status);
+  byId('account').append(...codePart(status), ...assertionsPart(status), ...faultsPart(campaign),
       ...titledList('Findings that the target suppresses', status.suppressed),
       ...titledList('Exceptions that nodes caught and logged', status.caught),
       ...unexpectedRepliesPart(status.unexpected_replies),
