@@ -1,4 +1,5 @@
 /* main.c: picks the command, and is the one place that prints errors and chooses the exit. */
+#include "afl/bitmap.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -96,6 +97,11 @@ static int run_command(const struct fl_command *command, char *const *words, str
 }
 
 static int dispatch(char *const *words, struct fl_error *err) {
+    /* afl-cmin asks so, if it finds that name in the program. Otherwise it expects 64 KiB. */
+    if (!words[0] && getenv("AFL_DUMP_MAP_SIZE")) {
+        printf("%d\n", FL_BITMAP_CELLS);
+        return FL_EXIT_PASS;
+    }
     if (!words[0]) {
         print_overview(stderr);
         return FL_EXIT_ERROR;

@@ -1,4 +1,5 @@
 /* AFL's tools with their default settings and timeouts. */
+#include "afl/bitmap.h"
 #include "test/support/afl.h"
 
 #include <criterion/criterion.h>
@@ -61,6 +62,11 @@ Test(afl_defaults, a_secondary_imports_the_queue_of_the_main_instance) {
                                        test_path("out"), "-E", "40", TEST_SHIM("raftkv"), BRIEF)),
                 0);
     cr_expect_gt(statistic("second", "corpus_imported"), 0);
+}
+
+Test(afl_defaults, afl_cmin_can_ask_for_the_size_of_the_map) {
+    struct test_result result = TEST_RUN("env", "AFL_DUMP_MAP_SIZE=1", test_built("faultline"));
+    cr_expect_str_eq(TEST_STATUS(result, 0).out, test_format("%d\n", FL_BITMAP_CELLS));
 }
 
 Test(afl_defaults, a_run_past_the_users_timeout_ends_and_leaves_the_checkpoint) {
