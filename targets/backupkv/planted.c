@@ -1,0 +1,25 @@
+#include "planted.h"
+
+#include <string.h>
+
+static const char *const names[MISTAKE_COUNT] = {
+    [BUG_PROPOSAL_ABANDONED] = "proposal-abandoned",
+    [BUG_READ_IGNORES_JOINER] = "read-ignores-joiner",
+    [BUG_VERSION_UNCHECKED] = "version-unchecked",
+    [BUG_JOIN_AT_COMMIT] = "join-at-commit",
+    [BUG_CUT_TO_COMMIT] = "cut-to-commit",
+};
+
+static bool is_on[MISTAKE_COUNT];
+
+bool plant(const char *name) {
+    for (int i = 0; i < MISTAKE_COUNT; i++) {
+        if (strcmp(name, names[i]) == 0)
+            return is_on[i] = true;
+    }
+    return strcmp(name, "none") == 0;
+}
+
+bool planted(enum mistake which) {
+    return is_on[which];
+}
