@@ -47,7 +47,8 @@ void backup_receive(const struct message *message) {
     struct header reply = {.type = APPEND_REPLY, .term = replica.epoch};
     if (header->term == replica.epoch) {
         replica.primary = header->from;
-        replica.has_heard_primary = true;
+        /* A backup has nothing to ask the view server while its primary speaks. */
+        replica.tick_ms = monotonic_ms() + SILENCE_MS;
         reply.round = header->round;
         if (header->type == APPEND)
             on_append(message, &reply);

@@ -37,14 +37,12 @@ __attribute__((noreturn)) static void serve_data(uint32_t self, uint16_t client_
     replica_start(self);
     struct pollfd watched[CLIENTS_MAX + 2] = {{.fd = peers_open(self), .events = POLLIN}};
     clients_listen(peers_host(self), client_port);
-    for (int64_t tick_ms = 0;;) {
+    for (;;) {
         int64_t now_ms = monotonic_ms();
-        if (now_ms >= tick_ms) {
+        if (now_ms >= replica.tick_ms)
             replica_tick();
-            tick_ms = now_ms + HEARTBEAT_MS;
-        }
         size_t count = clients_watch(watched + 1);
-        wait_for(watched, 1 + count, tick_ms - now_ms);
+        wait_for(watched, 1 + count, replica.tick_ms - now_ms);
         struct message message;
         if (watched[0].revents && peers_receive(&message))
             replica_receive(&message);
@@ -53,16 +51,16 @@ __attribute__((noreturn)) static void serve_data(uint32_t self, uint16_t client_
 }
 
 int main(int argc, char **argv) {
-    if (argc < 4)
-        die("usage: backupkv ID ADDRESS:PORT,... CLIENT_PORT [BUG...]\n"
+    if (argc != 5)
+        die("usage: backupkv ID ADDRESS:PORT,... CLIENT_PORT none|BUG,...\n"
             "Nodes 1 to 3 hold the data, and 4 is the view server. Files go in the current folder.");
     uint32_t self = number(argv[1], VIEW_SERVER);
     if (peers_parse(argv[2]) != VIEW_SERVER)
         die("'%s' is not %d of IPV4_ADDRESS:PORT, joined by commas", argv[2], VIEW_SERVER);
     uint16_t client_port = number(argv[3], UINT16_MAX);
-    for (int i = 4; i < argc; i++) {
-        if (!plant(argv[i]))
-            die("no bug is called '%s'; target.yaml lists them", argv[i]);
+    for (char *name = strtok(argv[4], ","); name; name = strtok(NULL, ",")) {
+        if (!plant(name))
+            die("no bug is called '%s'; target.yaml lists them", name);
     }
     if (self == VIEW_SERVER)
         serve_views();

@@ -8,6 +8,9 @@ static const char *const names[MISTAKE_COUNT] = {
     [BUG_VERSION_UNCHECKED] = "version-unchecked",
     [BUG_JOIN_AT_COMMIT] = "join-at-commit",
     [BUG_CUT_TO_COMMIT] = "cut-to-commit",
+    [BUG_VIEW_SENT_EARLY] = "view-sent-early",
+    [BUG_EPOCH_NOT_SYNCED] = "epoch-not-synced",
+    [BUG_PROGRESS_KEPT] = "progress-kept",
 };
 
 static bool is_on[MISTAKE_COUNT];

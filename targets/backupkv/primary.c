@@ -18,7 +18,7 @@ static struct progress {
 
 static uint32_t first_index; /* Of this epoch. Earlier primaries committed nothing from here on. */
 static uint32_t last_round;
-static int64_t proposed_ms;
+static int64_t proposed_ms, broadcast_ms;
 
 /* The view server may have granted a proposal already, so either set may hold the successor. */
 static uint32_t possible_successors(void) {
@@ -49,6 +49,7 @@ static void replicate(uint32_t node) {
 }
 
 static void broadcast(void) {
+    broadcast_ms = monotonic_ms();
     EACH_BACKUP (node)
         replicate(node);
 }
@@ -76,8 +77,12 @@ void primary_append(struct entry entry) {
 void primary_start(void) {
     replica.primary = replica.self;
     first_index = log_last() + 1;
-    EACH_BACKUP (node)
-        progress[node] = (struct progress){.next = first_index, .heard_ms = monotonic_ms()};
+    EACH_BACKUP (node) {
+        progress[node].next = first_index;
+        progress[node].heard_ms = monotonic_ms();
+        if (!planted(BUG_PROGRESS_KEPT))
+            progress[node].match = 0;
+    }
     FAULTLINE_EVENT("primary", "epoch", replica.epoch, "last", log_last(), "in_sync",
                     replica.view.in_sync);
     primary_append((struct entry){.kind = ENTRY_EMPTY});
@@ -119,7 +124,8 @@ void primary_tick(void) {
             in_sync &= ~NODE_BIT(node);
     }
     propose(in_sync);
-    broadcast();
+    if (now_ms - broadcast_ms >= HEARTBEAT_MS)
+        broadcast();
 }
 
 static bool has_caught_up(const struct progress *backup) {

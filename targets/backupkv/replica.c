@@ -4,6 +4,7 @@
 #include "../raftkv/disk.h"
 #include "../raftkv/log.h"
 #include "../raftkv/system.h"
+#include "planted.h"
 #include "requests.h"
 #include "sdk/faultline.h"
 
@@ -60,7 +61,8 @@ void replica_commit(uint32_t index) {
 
 static void enter_epoch(uint32_t epoch) {
     disk_write(epoch_file, &epoch, sizeof epoch, 0);
-    disk_sync(epoch_file);
+    if (!planted(BUG_EPOCH_NOT_SYNCED))
+        disk_sync(epoch_file);
     requests_abandon();
     replica.epoch = epoch;
     replica.primary = 0;
@@ -115,8 +117,6 @@ void replica_ping(void) {
 void replica_tick(void) {
     if (is_primary())
         primary_tick();
-    /* A backup has nothing to ask while its primary speaks. */
-    if (!replica.has_heard_primary)
-        replica_ping();
-    replica.has_heard_primary = false;
+    replica_ping();
+    replica.tick_ms = monotonic_ms() + HEARTBEAT_MS;
 }

@@ -12,7 +12,7 @@ extern struct replica {
     struct view view;   /* The latest that this process has heard of. */
     uint32_t proposed;  /* The set that a primary has asked for and not yet been granted, or 0. */
     struct store store; /* Entries are applied as they commit, so its index is the commit index. */
-    bool has_heard_primary; /* Since the last tick. */
+    int64_t tick_ms;    /* When replica_tick is due. */
 } replica;
 
 static inline bool is_primary(void) {
@@ -23,7 +23,6 @@ static inline bool is_primary(void) {
 /* Reads the files `epoch`, `snapshot` and `log`. */
 void replica_start(uint32_t self);
 void replica_receive(const struct message *message);
-/* To be called every HEARTBEAT_MS. */
 void replica_tick(void);
 void replica_ping(void);
 /* Applies the log up to `index`, if it has not yet. */

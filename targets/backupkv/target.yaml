@@ -5,7 +5,7 @@ name: backupkv
 parameters:
   bug:
     default: none
-  duration: 3s
+  duration: 2s
   rate: 20
 
 lists:

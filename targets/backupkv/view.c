@@ -28,10 +28,16 @@ void view_server_start(void) {
     report();
 }
 
+static void send_view(uint32_t node) {
+    peers_send(node, (struct header){.type = VIEW, .term = view.epoch, .size = sizeof view}, &view);
+}
+
 static void change(uint32_t in_sync) {
     view.in_sync = in_sync;
     view.version++;
     disk_write(file, &view, sizeof view, 0);
+    if (planted(BUG_VIEW_SENT_EARLY))
+        send_view(view.primary);
     disk_sync(file);
     report();
 }
@@ -58,6 +64,7 @@ void view_server_receive(const struct message *message) {
         return;
     memcpy(&ping, message->entries, sizeof ping);
 
+    uint32_t version = view.version;
     if (header->from == view.primary) {
         if (header->term == view.epoch)
             on_primary_ping(&ping);
@@ -67,7 +74,8 @@ void view_server_receive(const struct message *message) {
     }
     if (header->from == view.primary)
         primary_heard_ms = monotonic_ms();
+    if (planted(BUG_VIEW_SENT_EARLY) && view.version != version)
+        return;
     if (ping.version != view.version)
-        peers_send(header->from,
-                   (struct header){.type = VIEW, .term = view.epoch, .size = sizeof view}, &view);
+        send_view(header->from);
 }
