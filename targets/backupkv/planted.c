@@ -8,7 +8,7 @@ static const char *const names[MISTAKE_COUNT] = {
     [BUG_VERSION_UNCHECKED] = "version-unchecked",
     [BUG_JOIN_AT_COMMIT] = "join-at-commit",
     [BUG_CUT_TO_COMMIT] = "cut-to-commit",
-    [BUG_VIEW_SENT_EARLY] = "view-sent-early",
+    [BUG_GRANT_BEFORE_SYNC] = "grant-before-sync",
     [BUG_EPOCH_NOT_SYNCED] = "epoch-not-synced",
     [BUG_PROGRESS_KEPT] = "progress-kept",
 };

@@ -32,20 +32,27 @@ static void send_view(uint32_t node) {
     peers_send(node, (struct header){.type = VIEW, .term = view.epoch, .size = sizeof view}, &view);
 }
 
-static void change(uint32_t in_sync) {
-    view.in_sync = in_sync;
+static void write_next_version(void) {
     view.version++;
     disk_write(file, &view, sizeof view, 0);
-    if (planted(BUG_VIEW_SENT_EARLY))
-        send_view(view.primary);
-    disk_sync(file);
-    report();
 }
 
 static void promote(uint32_t node, uint32_t in_sync) {
     view.epoch++;
     view.primary = node;
-    change(in_sync);
+    view.in_sync = in_sync;
+    write_next_version();
+    disk_sync(file);
+    report();
+}
+
+static void grant(uint32_t in_sync) {
+    view.in_sync = in_sync;
+    write_next_version();
+    if (planted(BUG_GRANT_BEFORE_SYNC))
+        send_view(view.primary);
+    disk_sync(file);
+    report();
 }
 
 static void on_primary_ping(const struct ping *ping) {
@@ -54,7 +61,7 @@ static void on_primary_ping(const struct ping *ping) {
         promote(view.primary, view.in_sync);
     else if (ping->proposed && ping->proposed != view.in_sync &&
              (ping->version == view.version || planted(BUG_VERSION_UNCHECKED)))
-        change(ping->proposed);
+        grant(ping->proposed);
 }
 
 void view_server_receive(const struct message *message) {
@@ -64,7 +71,7 @@ void view_server_receive(const struct message *message) {
         return;
     memcpy(&ping, message->entries, sizeof ping);
 
-    uint32_t version = view.version;
+    struct view before = view;
     if (header->from == view.primary) {
         if (header->term == view.epoch)
             on_primary_ping(&ping);
@@ -74,7 +81,8 @@ void view_server_receive(const struct message *message) {
     }
     if (header->from == view.primary)
         primary_heard_ms = monotonic_ms();
-    if (planted(BUG_VIEW_SENT_EARLY) && view.version != version)
+    if (planted(BUG_GRANT_BEFORE_SYNC) && view.version != before.version &&
+        view.epoch == before.epoch)
         return;
     if (ping.version != view.version)
         send_view(header->from);
