@@ -18,10 +18,15 @@ enum bug {
     BUG_STALE_LOG_OFFSET,
     BUG_CHANGE_STAYS_PENDING,
     BUG_TWO_CHANGES_AT_ONCE,
+    BUG_EARLY_READ,
+    BUG_SECOND_VOTE,
+    BUG_UNSYNCED_ENTRY,
+    BUG_LOG_GOES_BACK,
+    BUG_FALSE_MATCH,
     BUG_COUNT
 };
 
-/* Takes names of bugs.txt joined by commas, or "none". False for anything else. */
+/* Takes names of bugs.txt and deep-bugs.toml joined by commas, or "none". Otherwise false. */
 bool bug_plant(const char *list);
 bool bug(enum bug which);
 

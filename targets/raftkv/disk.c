@@ -14,7 +14,7 @@ static ssize_t must(ssize_t result, const char *action) {
     return result;
 }
 
-static void sync_folder(void) {
+void disk_sync_folder(void) {
     static int folder = -1;
     if (folder < 0)
         folder = must(open(".", O_RDONLY | O_DIRECTORY), "open the folder");
@@ -26,7 +26,7 @@ int disk_open(const char *name) {
     disk_sync(file);
     /* After a failed sync the cache holds bytes that the disk lacks, and no sync will save them. */
     posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
-    sync_folder();
+    disk_sync_folder();
     return file;
 }
 
@@ -54,6 +54,5 @@ int disk_replace(const char *name, const void *bytes, size_t size) {
     disk_write(file, bytes, size, 0);
     disk_sync(file);
     must(rename(draft, name), "rename");
-    sync_folder();
     return file;
 }

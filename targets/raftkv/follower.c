@@ -28,7 +28,7 @@ static void put(const struct entry *entry) {
 static bool take_entries(const struct message *message, uint32_t *index) {
     const struct header *header = &message->header;
     if (header->index < raft.store.index) {
-        *index = raft.store.index;
+        *index = bug(BUG_FALSE_MATCH) ? log_last() : raft.store.index;
         return true;
     }
     if (!log_has(header->index, header->index_term)) {

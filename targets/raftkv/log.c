@@ -26,7 +26,7 @@ static uint32_t base, base_term;
 
 static int file;
 static uint32_t records_in_file;
-static bool is_synced = true;
+static uint32_t last_synced; /* The entries up to this index are durable. */
 static struct entry last_change_read;
 
 const struct entry *log_last_change_read(void) {
@@ -77,30 +77,34 @@ static void forget_through(uint32_t index) {
     base = index;
 }
 
+/* The new file is the log for good only once the folder is synced. */
 static void rewrite_file(void) {
     close(file);
     file = disk_replace("log", records, count * sizeof *records);
     records_in_file = count;
-    is_synced = true;
+    last_synced = log_last();
 }
 
 void log_put(const struct entry *entry) {
     struct record record = {*entry, checksum(0, entry, sizeof *entry)};
     remember(&record);
     disk_write(file, &record, sizeof record, records_in_file++ * sizeof record);
-    is_synced = false;
+    last_synced = MIN(last_synced, bug(BUG_UNSYNCED_ENTRY) ? entry->index : entry->index - 1);
 }
 
 void log_sync(void) {
-    if (!is_synced)
+    if (last_synced < log_last())
         disk_sync(file);
-    is_synced = true;
+    last_synced = log_last();
 }
 
 void log_compact(uint32_t index) {
     forget_through(index);
-    if (records_in_file > count + DEAD_RECORDS_MAX)
-        rewrite_file();
+    if (records_in_file <= count + DEAD_RECORDS_MAX)
+        return;
+    rewrite_file();
+    if (!bug(BUG_LOG_GOES_BACK))
+        disk_sync_folder();
 }
 
 void log_reset(uint32_t index, uint32_t term) {
@@ -108,6 +112,7 @@ void log_reset(uint32_t index, uint32_t term) {
     base_term = term;
     count = 0;
     rewrite_file();
+    disk_sync_folder();
 }
 
 /* Returns false if it stopped at a write that a power loss has torn. Nobody was told of that one,
@@ -140,6 +145,7 @@ void log_open(uint32_t snapshot_index, uint32_t snapshot_term) {
     }
     if (bug(BUG_STALE_LOG_OFFSET))
         records_in_file = count;
+    last_synced = log_last();
 
     assert(base <= snapshot_index);
     if (base == snapshot_index)

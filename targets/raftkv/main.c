@@ -61,7 +61,7 @@ static void read_options(int argc, char **argv) {
             break;
         case 'b':
             if (!bug_plant(optarg))
-                die("no bug is called '%s'; bugs.txt lists them", optarg);
+                die("no bug is called '%s'; bugs.txt and deep-bugs.toml list them", optarg);
             break;
         default:
             usage();

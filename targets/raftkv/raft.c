@@ -34,6 +34,8 @@ void raft_restart_election_timer(void) {
 void raft_follow(uint32_t term) {
     if (term > raft.term)
         raft_save_vote(term, 0);
+    if (bug(BUG_SECOND_VOTE))
+        raft.vote = 0;
     if (raft.role == LEADER) {
         requests_abandon();
         raft_restart_election_timer();

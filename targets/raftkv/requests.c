@@ -11,6 +11,9 @@
 
 enum { WORDS_MAX = 4 };
 
+/* Only a planted bug relies on this, which stays true from one term to the next. */
+static bool has_caught_up;
+
 static void propose(struct client *client, struct entry entry) {
     client->state = AWAITS_ENTRY;
     client->index = log_last() + 1;
@@ -19,7 +22,7 @@ static void propose(struct client *client, struct entry entry) {
 
 static void on_read(struct client *client, char **words) {
     client->state = AWAITS_READ;
-    client->index = raft.first_index;
+    client->index = bug(BUG_EARLY_READ) && has_caught_up ? raft.store.index : raft.first_index;
     snprintf(client->key, sizeof client->key, "%s", words[1]);
     if (bug(BUG_LEASE_TOO_LONG) && leader_has_lease()) {
         client->round = 0;
@@ -108,6 +111,7 @@ void requests_on_commit(uint32_t index, const char *result) {
 }
 
 void requests_serve_reads(void) {
+    has_caught_up |= raft.first_index <= raft.store.index;
     EACH_CLIENT (client) {
         if (client->state == AWAITS_READ && client->index <= raft.store.index &&
             leader_is_confirmed(client->round))

@@ -23,7 +23,9 @@ void snapshot_load(void) {
 
 static void save(void) {
     raft.snapshot = raft.store;
-    close(disk_replace("snapshot", &raft.snapshot, store_size(&raft.snapshot)));
+    int file = disk_replace("snapshot", &raft.snapshot, store_size(&raft.snapshot));
+    disk_sync_folder();
+    close(file);
 }
 
 void snapshot_take_if_due(void) {

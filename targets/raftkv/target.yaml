@@ -19,6 +19,11 @@ parameters:
       - stale-log-offset
       - change-stays-pending
       - two-changes-at-once
+      - early-read
+      - second-vote
+      - unsynced-entry
+      - log-goes-back
+      - false-match
   nodes: {default: 3, min: 1, max: 9, explore: [1, 2, 5]}
   snapshot_threshold: {default: 8, min: 1, explore: {from: 1, to: 64}}   # Entries between snapshots.
   snapshot_trailing: {default: 3, min: 0, explore: [0, 16]}    # Entries kept behind a snapshot.

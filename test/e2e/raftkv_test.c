@@ -2,6 +2,7 @@
 #include "test/support/faultline.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { BUGS_MIN = 10, OTHER_SEEDS = 24 };
@@ -16,8 +17,16 @@ static struct test_paths lines_of(const char *text) {
     return lines;
 }
 
+/* The easy bugs, and then the deep ones. */
 static struct test_paths bug_names(void) {
-    return lines_of(test_read("targets/raftkv/bugs.txt", NULL));
+    const char *names = test_read("targets/raftkv/bugs.txt", NULL);
+    struct test_paths deep = lines_of(test_read("targets/raftkv/deep-bugs.toml", NULL));
+    for (size_t i = 0; i < deep.count; i++) {
+        char name[64];
+        if (sscanf(deep.items[i], "name = \"%63[^\"]", name) == 1)
+            names = test_format("%s%s\n", names, name);
+    }
+    return lines_of(names);
 }
 
 static const char *kept_text(const char *bug) {
