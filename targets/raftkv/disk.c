@@ -47,12 +47,18 @@ void disk_sync(int file) {
     must(fdatasync(file), "sync");
 }
 
-int disk_replace(const char *name, const void *bytes, size_t size) {
+int disk_swap_in(const char *name, const void *bytes, size_t size) {
     char draft[32];
     snprintf(draft, sizeof draft, "%s.new", name);
     int file = must(open(draft, O_RDWR | O_CREAT | O_TRUNC, 0644), "create");
     disk_write(file, bytes, size, 0);
     disk_sync(file);
     must(rename(draft, name), "rename");
+    return file;
+}
+
+int disk_replace(const char *name, const void *bytes, size_t size) {
+    int file = disk_swap_in(name, bytes, size);
+    disk_sync_folder();
     return file;
 }

@@ -17,8 +17,9 @@ void disk_cut(int file, off_t size);
 void disk_sync(int file);
 void disk_sync_folder(void);
 
-/* Gives `name` these contents in one step, which is durable after disk_sync_folder. Returns the new
- * file, open. */
+/* Gives `name` these contents, durably and in one step. Returns the new file, open. */
 int disk_replace(const char *name, const void *bytes, size_t size);
+/* The same, but the step is durable only after disk_sync_folder. */
+int disk_swap_in(const char *name, const void *bytes, size_t size);
 
 #endif

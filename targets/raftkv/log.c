@@ -80,7 +80,7 @@ static void forget_through(uint32_t index) {
 /* The new file is the log for good only once the folder is synced. */
 static void rewrite_file(void) {
     close(file);
-    file = disk_replace("log", records, count * sizeof *records);
+    file = disk_swap_in("log", records, count * sizeof *records);
     records_in_file = count;
     last_synced = log_last();
 }

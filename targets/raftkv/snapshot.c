@@ -23,9 +23,7 @@ void snapshot_load(void) {
 
 static void save(void) {
     raft.snapshot = raft.store;
-    int file = disk_replace("snapshot", &raft.snapshot, store_size(&raft.snapshot));
-    disk_sync_folder();
-    close(file);
+    close(disk_replace("snapshot", &raft.snapshot, store_size(&raft.snapshot)));
 }
 
 void snapshot_take_if_due(void) {
