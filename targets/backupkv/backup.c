@@ -1,7 +1,6 @@
 /* backup.c: following the primary's log, or taking its state. */
 #include "../raftkv/log.h"
 #include "../raftkv/system.h"
-#include "planted.h"
 #include "replica.h"
 #include "sdk/faultline.h"
 
@@ -13,8 +12,6 @@ static bool agrees(uint32_t index, uint32_t epoch) {
 static void on_append(const struct message *message, struct header *reply) {
     const struct header *header = &message->header;
     if (!agrees(header->index, header->index_term)) {
-        if (planted(BUG_CUT_TO_COMMIT) && header->index <= log_last())
-            replica_reset(&replica.store);
         reply->index = replica.store.index;
         return;
     }

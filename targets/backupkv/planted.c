@@ -3,14 +3,10 @@
 #include <string.h>
 
 static const char *const names[MISTAKE_COUNT] = {
-    [BUG_PROPOSAL_ABANDONED] = "proposal-abandoned",
     [BUG_READ_IGNORES_JOINER] = "read-ignores-joiner",
     [BUG_VERSION_UNCHECKED] = "version-unchecked",
     [BUG_JOIN_AT_COMMIT] = "join-at-commit",
-    [BUG_CUT_TO_COMMIT] = "cut-to-commit",
     [BUG_GRANT_BEFORE_SYNC] = "grant-before-sync",
-    [BUG_EPOCH_NOT_SYNCED] = "epoch-not-synced",
-    [BUG_PROGRESS_KEPT] = "progress-kept",
 };
 
 static bool is_on[MISTAKE_COUNT];

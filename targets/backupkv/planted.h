@@ -1,18 +1,14 @@
-/* planted.h: mistakes that --bug plants, for measuring a fuzzer. Without it the server has none of
- * them. A switch only changes what the server does. Nothing reports that it was reached. */
+/* planted.h: mistakes that an argument plants, for measuring a fuzzer. Without it the server has
+ * none of them. A switch only changes what the server does. Nothing reports that it was reached. */
 #ifndef BACKUPKV_PLANTED_H
 #define BACKUPKV_PLANTED_H
 
 #include <stdbool.h>
 
 enum mistake {
-    BUG_PROPOSAL_ABANDONED,
     BUG_READ_IGNORES_JOINER,
     BUG_VERSION_UNCHECKED,
     BUG_JOIN_AT_COMMIT,
-    BUG_CUT_TO_COMMIT,
-    BUG_EPOCH_NOT_SYNCED,
-    BUG_PROGRESS_KEPT,
     BUG_GRANT_BEFORE_SYNC,
     MISTAKE_COUNT
 };

@@ -18,7 +18,7 @@ static struct progress {
 
 static uint32_t first_index; /* Of this epoch. Earlier primaries committed nothing from here on. */
 static uint32_t last_round;
-static int64_t proposed_ms, broadcast_ms;
+static int64_t broadcast_ms;
 
 /* The view server may have granted a proposal already, so either set may hold the successor. */
 static uint32_t possible_successors(void) {
@@ -77,12 +77,8 @@ void primary_append(struct entry entry) {
 void primary_start(void) {
     replica.primary = replica.self;
     first_index = log_last() + 1;
-    EACH_BACKUP (node) {
-        progress[node].next = first_index;
-        progress[node].heard_ms = monotonic_ms();
-        if (!planted(BUG_PROGRESS_KEPT))
-            progress[node].match = 0;
-    }
+    EACH_BACKUP (node)
+        progress[node] = (struct progress){.next = first_index, .heard_ms = monotonic_ms()};
     FAULTLINE_EVENT("primary", "epoch", replica.epoch, "last", log_last(), "in_sync",
                     replica.view.in_sync);
     primary_append((struct entry){.kind = ENTRY_EMPTY});
@@ -109,15 +105,12 @@ static bool propose(uint32_t in_sync) {
     if (replica.proposed || in_sync == replica.view.in_sync)
         return false;
     replica.proposed = in_sync;
-    proposed_ms = monotonic_ms();
     FAULTLINE_EVENT("proposed", "epoch", replica.epoch, "set", in_sync);
     return true;
 }
 
 void primary_tick(void) {
     int64_t now_ms = monotonic_ms();
-    if (planted(BUG_PROPOSAL_ABANDONED) && now_ms - proposed_ms > SILENCE_MS)
-        replica.proposed = 0;
     uint32_t in_sync = replica.view.in_sync;
     EACH_BACKUP (node) {
         if (now_ms - progress[node].heard_ms > SILENCE_MS)

@@ -4,7 +4,6 @@
 #include "../raftkv/disk.h"
 #include "../raftkv/log.h"
 #include "../raftkv/system.h"
-#include "planted.h"
 #include "requests.h"
 #include "sdk/faultline.h"
 
@@ -38,7 +37,7 @@ static void save_snapshot(void) {
 }
 
 void replica_reset(const struct store *snapshot) {
-    memmove(&replica.store, snapshot, store_size(snapshot));
+    memcpy(&replica.store, snapshot, store_size(snapshot));
     /* In this order, a crash loses nothing. log_open finishes the job. */
     save_snapshot();
     log_reset(snapshot_index, replica.store.term);
@@ -61,8 +60,7 @@ void replica_commit(uint32_t index) {
 
 static void enter_epoch(uint32_t epoch) {
     disk_write(epoch_file, &epoch, sizeof epoch, 0);
-    if (!planted(BUG_EPOCH_NOT_SYNCED))
-        disk_sync(epoch_file);
+    disk_sync(epoch_file);
     requests_abandon();
     replica.epoch = epoch;
     replica.primary = 0;

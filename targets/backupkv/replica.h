@@ -27,7 +27,7 @@ void replica_tick(void);
 void replica_ping(void);
 /* Applies the log up to `index`, if it has not yet. */
 void replica_commit(uint32_t index);
-/* Durably puts `snapshot`, which may be the store itself, in place of the store and the log. */
+/* Durably puts `snapshot` in place of the store and the log. */
 void replica_reset(const struct store *snapshot);
 
 /* primary.c */

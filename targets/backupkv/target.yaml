@@ -5,6 +5,12 @@ name: backupkv
 parameters:
   bug:
     default: none
+    choices:
+      - none
+      - read-ignores-joiner
+      - version-unchecked
+      - join-at-commit
+      - grant-before-sync
   duration: 2s
   rate: 20
 

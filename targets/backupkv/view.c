@@ -71,7 +71,6 @@ void view_server_receive(const struct message *message) {
         return;
     memcpy(&ping, message->entries, sizeof ping);
 
-    struct view before = view;
     if (header->from == view.primary) {
         if (header->term == view.epoch)
             on_primary_ping(&ping);
@@ -81,9 +80,6 @@ void view_server_receive(const struct message *message) {
     }
     if (header->from == view.primary)
         primary_heard_ms = monotonic_ms();
-    if (planted(BUG_GRANT_BEFORE_SYNC) && view.version != before.version &&
-        view.epoch == before.epoch)
-        return;
     if (ping.version != view.version)
         send_view(header->from);
 }

@@ -17,7 +17,6 @@ static const char *const names[BUG_COUNT] = {
     [BUG_TWO_CHANGES_AT_ONCE] = "two-changes-at-once",
     [BUG_EARLY_READ] = "early-read",
     [BUG_SECOND_VOTE] = "second-vote",
-    [BUG_UNSYNCED_ENTRY] = "unsynced-entry",
     [BUG_LOG_GOES_BACK] = "log-goes-back",
     [BUG_FALSE_MATCH] = "false-match",
 };

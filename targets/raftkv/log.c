@@ -26,7 +26,7 @@ static uint32_t base, base_term;
 
 static int file;
 static uint32_t records_in_file;
-static uint32_t last_synced; /* The entries up to this index are durable. */
+static bool is_synced = true;
 static struct entry last_change_read;
 
 const struct entry *log_last_change_read(void) {
@@ -82,20 +82,20 @@ static void rewrite_file(void) {
     close(file);
     file = disk_swap_in("log", records, count * sizeof *records);
     records_in_file = count;
-    last_synced = log_last();
+    is_synced = true;
 }
 
 void log_put(const struct entry *entry) {
     struct record record = {*entry, checksum(0, entry, sizeof *entry)};
     remember(&record);
     disk_write(file, &record, sizeof record, records_in_file++ * sizeof record);
-    last_synced = MIN(last_synced, bug(BUG_UNSYNCED_ENTRY) ? entry->index : entry->index - 1);
+    is_synced = false;
 }
 
 void log_sync(void) {
-    if (last_synced < log_last())
+    if (!is_synced)
         disk_sync(file);
-    last_synced = log_last();
+    is_synced = true;
 }
 
 void log_compact(uint32_t index) {
@@ -145,7 +145,6 @@ void log_open(uint32_t snapshot_index, uint32_t snapshot_term) {
     }
     if (bug(BUG_STALE_LOG_OFFSET))
         records_in_file = count;
-    last_synced = log_last();
 
     assert(base <= snapshot_index);
     if (base == snapshot_index)

@@ -21,7 +21,6 @@ parameters:
       - two-changes-at-once
       - early-read
       - second-vote
-      - unsynced-entry
       - log-goes-back
       - false-match
   nodes: {default: 3, min: 1, max: 9, explore: [1, 2, 5]}
