@@ -53,7 +53,8 @@ __attribute__((noreturn)) static void serve_data(uint32_t self, uint16_t client_
 int main(int argc, char **argv) {
     if (argc != 5)
         die("usage: backupkv ID ADDRESS:PORT,... CLIENT_PORT none|BUG,...\n"
-            "Nodes 1 to 3 hold the data, and 4 is the view server. Files go in the current folder.");
+            "Nodes 1 to 3 hold the data, and 4 is the view server. Files go in the current "
+            "folder.");
     uint32_t self = number(argv[1], VIEW_SERVER);
     if (peers_parse(argv[2]) != VIEW_SERVER)
         die("'%s' is not %d of IPV4_ADDRESS:PORT, joined by commas", argv[2], VIEW_SERVER);

@@ -6,7 +6,7 @@
 #include "requests.h"
 #include "sdk/faultline.h"
 
-#define EACH_BACKUP(node)                             \
+#define EACH_BACKUP(node)                                 \
     for (uint32_t node = 1; (node) <= REPLICAS; (node)++) \
         if ((node) != replica.self)
 

@@ -108,7 +108,7 @@ __attribute__((noreturn)) static void serve(int endpoint) {
 
 int main(int argc, char **argv) {
     if (argc != 7) {
-        fputs("usage: shardkv NODE ADDRESS,ADDRESS,ADDRESS PEER_PORT CLIENT_PORT LOG_RECORDS BUG\n"
+        fputs("usage: shardkv NODE ADDRESS,... PEER_PORT CLIENT_PORT LOG_RECORDS none|BUG,...\n"
               "It keeps its log in the current folder.\n",
               stderr);
         return 2;
@@ -119,8 +119,10 @@ int main(int argc, char **argv) {
     uint16_t peer_port = argument("PEER_PORT", argv[3], 1, UINT16_MAX);
     uint16_t client_port = argument("CLIENT_PORT", argv[4], 1, UINT16_MAX);
     uint32_t log_records = argument("LOG_RECORDS", argv[5], 1, INT32_MAX);
-    if (!bug_plant(argv[6]))
-        die("no bug is called '%s'; target.yaml lists them", argv[6]);
+    for (char *name = strtok(argv[6], ","); name; name = strtok(NULL, ",")) {
+        if (!bug_plant(name))
+            die("no bug is called '%s'; target.yaml lists them", name);
+    }
 
     deal_shards();
     wal_open(log_records);

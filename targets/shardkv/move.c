@@ -39,7 +39,7 @@ static void set_owner(struct shard *shard, uint32_t owner, uint32_t epoch) {
 
 static void give_up_if_drained(struct shard *shard) {
     struct move *move = &moves[shard->number];
-    if (move->phase != DRAINING || (shard->prepared && (node.prepared_ms[shard->number] || !bug(BUG_K1))))
+    if (move->phase != DRAINING || shard->prepared)
         return;
     move->phase = NO_MOVE;
     shard->state = LEAVING;
@@ -95,14 +95,15 @@ static void on_clone(struct shard *shard, const struct message *clone) {
 }
 
 static void on_hand_over(struct shard *shard, const struct message *message) {
-    if (message->epoch > shard->epoch || (shard->state == STAGED && bug(BUG_G)) || (shard->state != OWNED && bug(BUG_GL))) {
+    if (message->epoch > shard->epoch || (shard->state == STAGED && bug(BUG_OLD_OWNER))) {
         shard->state = OWNED;
         set_owner(shard, node.self, message->epoch);
         for (int slot = 0; slot < SLOTS; slot++) {
             if (message->slots & 1U << slot)
                 shard->balances[slot] = message->amounts[slot];
         }
-        if (!bug(BUG_H)) memcpy(shard->last_committed, message->last_committed, sizeof shard->last_committed);
+        if (!bug(BUG_RETURN_TRIP))
+            memcpy(shard->last_committed, message->last_committed, sizeof shard->last_committed);
         wal_save_shard(shard, SYNCED);
         fprintf(stderr, "adopted shard %u in epoch %u\n", shard->number, shard->epoch);
     }

@@ -46,7 +46,7 @@ struct transaction {
     uint32_t shards; /* A bit for each participant. */
     bool is_read;
     int32_t amounts[SHARDS][SLOTS]; /* The changes. For a read, votes put the balances here. */
-    int64_t began_ms;               /* 0 if it was recovered from the log. */
+    int64_t began_ms;
 };
 
 extern struct node {
@@ -95,6 +95,7 @@ bool coordinator_is_waiting(void);
 void coordinator_tick(void);
 
 /* participant.c */
+/* To be called once the state is recovered. */
 void participant_recover(void);
 void participant_receive(const struct message *message);
 bool participant_is_waiting(void);

@@ -9,7 +9,7 @@ static bool can_prepare(const struct shard *shard, const struct message *request
         if (shard->balances[slot] + request->amounts[slot] < 0)
             return false;
     }
-    return !shard->prepared && (request->id > shard->last_committed[request->from - 1] || bug(BUG_P0));
+    return !shard->prepared && request->id > shard->last_committed[request->from - 1];
 }
 
 static void on_prepare(struct shard *shard, struct message request) {
@@ -31,10 +31,9 @@ static void on_prepare(struct shard *shard, struct message request) {
 
 static void finish(struct shard *shard, bool commits) {
     if (commits) {
-        bool is_tracked = node.prepared_ms[shard->number] || !bug(BUG_K2);
         for (int slot = 0; slot < SLOTS; slot++) {
             shard->balances[slot] += shard->changes[slot];
-            if (shard->changes[slot] != 0 && is_tracked)
+            if (shard->changes[slot] != 0)
                 shard->changed |= 1U << slot;
         }
         shard->last_committed[maker_of(shard->prepared) - 1] = shard->prepared;
@@ -50,9 +49,10 @@ void participant_recover(void) {
         bool is_read = true;
         for (int slot = 0; slot < SLOTS; slot++)
             is_read &= shard->changes[slot] == 0;
-        if (is_read && bug(BUG_L))
+        if (is_read && bug(BUG_TORN_READ))
             shard->prepared = 0;
-        if (bug(BUG_P1) && shard->state == OWNED) memset(shard->last_committed, 0, sizeof shard->last_committed);
+        if (bug(BUG_DOUBLE_COMMIT) && shard->state == OWNED)
+            memset(shard->last_committed, 0, sizeof shard->last_committed);
     }
 }
 

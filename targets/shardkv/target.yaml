@@ -5,6 +5,12 @@ name: shardkv
 parameters:
   bug:
     default: none
+    choices:
+      - none
+      - torn-read
+      - double-commit
+      - old-owner
+      - return-trip
   log_records: {default: 24, min: 1, explore: {from: 8, to: 128}}   # A log this long is checkpointed.
   duration: 1500ms
   rate: 20

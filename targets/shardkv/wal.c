@@ -1,5 +1,4 @@
 /* wal.c: one file of records, of which the last about each thing counts. */
-#include "bug.h"
 #include "node.h"
 #include "targets/raftkv/disk.h"
 #include "targets/raftkv/system.h"
@@ -34,11 +33,9 @@ static void checkpoint(void) {
     EACH_SHARD (shard) {
         records[count].kind = SHARD_RECORD;
         records[count++].shard = *shard;
-        if (bug(BUG_J3))
-            records[count - 1].shard.changed = 0;
     }
     EACH_TRANSACTION (transaction) {
-        if (transaction->state == COMMITTING && (transaction->began_ms || !bug(BUG_A))) {
+        if (transaction->state == COMMITTING) {
             records[count].kind = DECISION_RECORD;
             records[count++].decision = transaction->decision;
         }
