@@ -79,7 +79,7 @@ LEFT_OUT_long := */afl_tmin_* afl_leftovers/* afl_tools/afl_cmin_* afl_tools/a_m
     procedure/shrinking_* threads/a_campaign_* redis/one_server_keeps_* tls/* live/* findings/* \
     campaign_findings/a_shrunk_schedule_* campaign_findings/a_finding_whose_replays_* \
     short_run/a_campaign_completes_* triage/neighbours_fail_* file_systems/the_luck_* \
-    raftkv/each_kept_schedule_* microbench/mutations_and_pct_*
+    raftkv/each_kept_schedule_* backupkv/* shardkv/* microbench/mutations_and_pct_*
 WHY_long := it takes too long in a sanitized build
 
 ifdef SANITIZE

@@ -6,14 +6,24 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+static bool is_planted(const char *path) {
+    static const char *const ours[] = {"/raftkv/", "/backupkv/", "/shardkv/", "/racekv/",
+                                       "/microbench/"};
+    for (size_t i = 0; i < FL_COUNT(ours); i++) {
+        if (strstr(path, ours[i]))
+            return true;
+    }
+    return false;
+}
+
 static void expect_listed(const char *pattern) {
     struct test_paths kept = test_glob(pattern);
     const char *manual = test_read("docs/findings.md", NULL);
     cr_assert_gt(kept.count, 0);
     for (size_t i = 0; i < kept.count; i++) {
         const char *path = kept.items[i];
-        if (strstr(path, "/raftkv/") || strstr(path, "/microbench/") || strstr(path, "/racekv/"))
-            continue; /* Planted. */
+        if (is_planted(path))
+            continue;
         struct fl_schedule schedule = {0};
         struct fl_error err = {0};
         cr_assert_eq(fl_schedule_load(path, &schedule, &err), 0, "%s", err.message);
