@@ -126,7 +126,6 @@ int main(int argc, char **argv) {
 
     deal_shards();
     wal_open(log_records);
-    participant_recover();
     move_recover();
     int endpoint = peers_open(node.self, peer_port);
     clients_listen(peers_host(node.self), client_port);

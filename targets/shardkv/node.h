@@ -95,8 +95,6 @@ bool coordinator_is_waiting(void);
 void coordinator_tick(void);
 
 /* participant.c */
-/* To be called once the state is recovered. */
-void participant_recover(void);
 void participant_receive(const struct message *message);
 bool participant_is_waiting(void);
 void participant_tick(void);

@@ -1,5 +1,4 @@
 /* participant.c: a shard's side of two-phase commit. */
-#include "bug.h"
 #include "node.h"
 
 #include <string.h>
@@ -42,18 +41,6 @@ static void finish(struct shard *shard, bool commits) {
     /* If an abort is lost, an inquiry brings it back. A commit may be forgotten by then. */
     wal_save_shard(shard, commits ? SYNCED : LAZY);
     move_on_unlock(shard);
-}
-
-void participant_recover(void) {
-    EACH_SHARD (shard) {
-        bool is_read = true;
-        for (int slot = 0; slot < SLOTS; slot++)
-            is_read &= shard->changes[slot] == 0;
-        if (is_read && bug(BUG_TORN_READ))
-            shard->prepared = 0;
-        if (bug(BUG_DOUBLE_COMMIT) && shard->state == OWNED)
-            memset(shard->last_committed, 0, sizeof shard->last_committed);
-    }
 }
 
 void participant_receive(const struct message *message) {

@@ -1,9 +1,11 @@
 /* wal.c: one file of records, of which the last about each thing counts. */
+#include "bug.h"
 #include "node.h"
 #include "targets/raftkv/disk.h"
 #include "targets/raftkv/system.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { RECORDS_PER_READ = 64 };
@@ -25,6 +27,14 @@ static uint32_t checksum_of(const struct record *record) {
     return checksum(0, &record->kind, sizeof *record - sizeof record->checksum);
 }
 
+static bool is_locked_for_writing(const struct shard *shard) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+        if (shard->changes[slot] != 0)
+            return shard->prepared != 0;
+    }
+    return false;
+}
+
 static void checkpoint(void) {
     struct record records[1 + SHARDS + TRANSACTIONS_MAX] = {0};
     records[0].kind = START_RECORD;
@@ -32,7 +42,10 @@ static void checkpoint(void) {
     count = 1;
     EACH_SHARD (shard) {
         records[count].kind = SHARD_RECORD;
-        records[count++].shard = *shard;
+        records[count].shard = *shard;
+        if (bug(BUG_TORN_READ) && !is_locked_for_writing(shard))
+            records[count].shard.prepared = 0;
+        count++;
     }
     EACH_TRANSACTION (transaction) {
         if (transaction->state == COMMITTING) {
@@ -97,6 +110,10 @@ void wal_open(uint32_t threshold) {
         fprintf(stderr, "dropping the torn end of the log after %u records\n", count);
         disk_cut(file, count * sizeof(struct record));
         disk_sync(file);
+    }
+    EACH_SHARD (shard) {
+        if (bug(BUG_DOUBLE_COMMIT) && shard->state == OWNED)
+            memset(shard->last_committed, 0, sizeof shard->last_committed);
     }
     struct record record = {.kind = START_RECORD, .shard = {0}};
     record.incarnation = ++node.incarnation;
