@@ -100,8 +100,9 @@ static int run(const struct fl_arguments *arguments, struct fl_error *err) {
         .settings = arguments->settings.items,
         .setting_count = arguments->settings.count,
         .guide = fl_option_text(arguments, "guide"),
+        .searches = fl_afl_present(),
     };
-    if (fl_afl_present())
+    if (options.searches)
         return fl_afl_serve(&options, path, fl_option_given(arguments, "json"), err);
     if (fl_option_given(arguments, "jobs") && !fl_option_given(arguments, "around")) {
         fl_error_set(err, "--jobs says how many neighbours run at once, and there are none");

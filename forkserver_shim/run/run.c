@@ -59,7 +59,7 @@ struct fl_runner *fl_runner_create(const struct fl_runner_options *options, stru
         return NULL;
     struct fl_runner *runner = fl_alloc(sizeof *runner);
     *runner = (struct fl_runner){.options = *options, .guides = guides};
-    bool covers = options->covers_blocks || fl_guides_has(guides.set, FL_GUIDE_CODE);
+    bool covers = (options->searches || options->guide) && fl_guides_has(guides.set, FL_GUIDE_CODE);
     if (fl_budget_read(options->sharers, &runner->budget, err) != 0 ||
         (covers && !(runner->block_cache = fl_block_cache_create(err))) ||
         sort_settings(runner, err) != 0) {

@@ -41,9 +41,8 @@ struct fl_runner_options {
      * FL_WORKERS_VARIABLE says, or else as the machine has CPUs. */
     unsigned sharers;
     bool shows_model; /* Follows the target's model, if it has one, and keeps its states as text. */
-    /* Records the blocks of the nodes' code that each run reaches, as the guide `code` has it do
-     * anyway. It changes no run. */
-    bool covers_blocks;
+    /* Blocks cost time, so the default guide records them only in a search. */
+    bool searches;
     /* Unless NULL, sees the events of each run at its end, also if the cluster did not boot. */
     void (*inspect)(void *context, const struct fl_timeline *timeline);
     void *context;

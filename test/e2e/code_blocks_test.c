@@ -21,7 +21,7 @@ static const char *toy(const char *build, const char *task, const char *more) {
 /* Fails the test unless the run is the same as without coverage. */
 static int64_t blocks_of(const char *target, const char *steps) {
     const char *schedule = test_write("steps.txt", test_format("seed 1\n%s", steps));
-    struct test_outcome plain = TEST_OUTCOME(target, schedule, "--guide", "random");
+    struct test_outcome plain = TEST_OUTCOME(target, schedule);
     struct test_outcome covered = TEST_OUTCOME(target, schedule, "--guide", "code");
     cr_expect_str_eq(covered.trace_hash, plain.trace_hash);
     cr_expect_str_eq(covered.signature, plain.signature);
