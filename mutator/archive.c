@@ -4,7 +4,7 @@
 #include "base/knob.h"
 #include "base/table.h"
 #include "proto/exchange/shared_state.h"
-#include "proto/exchange/short_runs.h"
+#include "proto/length.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -17,7 +17,6 @@ enum {
     SAMPLE = 1024,     /* Of a family's cells, so many are weighed for a pick. */
     DURATIONS_MAX = 3, /* No moment is later than so many workloads. */
     WAYS_MAX = 12,
-    CLASS_ATTEMPTS = 16,
 };
 
 /* One way to a feature. */
@@ -140,7 +139,7 @@ static void add_moments(struct fl_archive *archive, struct fl_entry *entry,
                        pow(1 + durations, K("late", 10) / 10.0);
         struct fl_pick pick = {entry, moment, cell_of(archive, moment)};
         add_way(pick.cell, (struct way){.pick = pick, .prior = (float)prior});
-        if (point->count > 0 &&
+        if (point->count > 0 && moment->family == FL_FAMILY_CLASS &&
             learn(&archive->known_classes, entry->settings + hash_of_text(point->class_name)))
             FL_PUSH(&archive->classes, pick);
     }
@@ -258,19 +257,28 @@ bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
 
 const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *archive,
                                                     struct fl_rng *rng,
-                                                    const struct fl_entry *entry) {
-    for (int attempt = 0; attempt < CLASS_ATTEMPTS && archive->classes.count > 0; attempt++) {
-        const struct fl_pick *pick =
-            &archive->classes.items[fl_rng_below(rng, archive->classes.count)];
-        if (pick->entry->settings == entry->settings)
-            return &pick->moment->point;
-    }
-    return NULL;
+                                                    const struct fl_names *settings) {
+    const struct fl_trigger_point *point = NULL;
+    uint64_t wanted = hash_of_settings(settings);
+    double total = 0;
+    FL_EACH (pick, &archive->classes)
+        if (pick->entry->settings == wanted &&
+            draws(rng, pow(1.0 + archive->runs[pick->cell->slot], K("cw", 10) / 10.0), &total))
+            point = &pick->moment->point;
+    return point;
 }
 
 void fl_archive_count(struct fl_archive *archive, const struct fl_pick *pick,
                       struct fl_shared_state *shared) {
     bool found = false;
+    if (getenv("K_log")) {
+        FILE *f = fopen(getenv("K_log"), "a");
+        fprintf(f, "#");
+        for (int i = 0; i < FL_FAMILIES; i++)
+            fprintf(f, " %zu", archive->families[i].count);
+        fprintf(f, "\n");
+        fclose(f);
+    }
     for (size_t i = 0; i < FL_MIN(shared->sighting_count, FL_SHARED_SIGHTINGS); i++) {
         uint32_t slot = shared->sightings[i].slot % FL_FEATURE_SLOTS;
         uint32_t runs = ++archive->runs[slot];

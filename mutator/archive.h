@@ -42,7 +42,7 @@ bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
  * any other; or NULL. */
 const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *archive,
                                                     struct fl_rng *rng,
-                                                    const struct fl_entry *entry);
+                                                    const struct fl_names *settings);
 
 /* Takes the sightings of the last run out of `shared`, and marks there the features that have
  * become common. `pick` is where that run branched, or NULL. */

@@ -1,7 +1,7 @@
 #include "base/knob.h"
 #include "mutator/ending.h"
 #include "mutator/state.h"
-#include "proto/exchange/short_runs.h"
+#include "proto/length.h"
 
 enum {
     CHECKPOINTS_IN_RUN = 50, /* Moments that are close together share one. */
@@ -22,10 +22,7 @@ static void add_ending(struct fl_mutator *mutator, struct fl_schedule *schedule)
     uint32_t end_us =
         fl_draw_ending(&(struct fl_generator){schedule, &schedule->profile, &mutator->rng},
                        mutator->archive, mutator->pick);
-    if (fl_rng_below(&mutator->rng, 100) < (uint64_t)K("short", 60))
-        fl_schedule_add(schedule, (struct fl_step){.kind = FL_STEP_END, .time_us = end_us});
-    else
-        fl_schedule_set_length(schedule, end_us);
+    fl_schedule_set_length(schedule, end_us);
     fl_schedule_sort(schedule);
     uint32_t grid_us = FL_MAX(schedule->profile.duration_us / CHECKPOINTS_IN_RUN, 1);
     mutator->output.forecast = (struct fl_forecast){
@@ -50,13 +47,13 @@ bool fl_make_branch(struct fl_mutator *mutator, size_t max_size) {
     if (mutator->branches_left == 0) {
         if (is_live ? !fl_rng_one_in(&mutator->rng, 7)
                     : mutator->fresh_runs <
-                          K("warm", 30) + mutator->branch_runs * K("fresh", 25) / 100) {
+                          K("warm", 100) + mutator->branch_runs * K("fresh", 50) / 100) {
             mutator->fresh_runs++;
             return false;
         }
         if (!pick(mutator))
             return false;
-        mutator->branches_left = is_live ? 1 : K("burst", 10);
+        mutator->branches_left = is_live ? 1 : K("burst", 8);
     }
     mutator->branch_runs++;
     mutator->branches_left--;

@@ -87,7 +87,7 @@ static void undo_prefix(struct ending *ending) {
             add_undoing(ending, &fault, ending->now_us + draw_gap(ending));
         else if (undo && percent(ending, K("undonow", 30)))
             add_at_moment(ending, (struct fl_step){.kind = undo});
-        else if (undo)
+        else if (undo && !percent(ending, K("keep", 15)))
             add(ending,
                 (struct fl_step){.kind = undo, .time_us = ending->now_us + draw_gap(ending)});
     }
@@ -95,13 +95,43 @@ static void undo_prefix(struct ending *ending) {
 
 /* ---- New faults ---- */
 
-static struct fl_step draw_fault(const struct ending *ending, enum fl_point_sort sort) {
+static struct fl_step draw_fault(struct ending *ending, enum fl_point_sort sort) {
+    const struct fl_schedule *schedule = ending->generator->schedule;
+    const struct fl_step *earlier =
+        &schedule->steps.items[fl_rng_below(ending->rng, schedule->steps.count)];
+    if (fl_kind_is_fault(earlier->kind) && percent(ending, K("urn", 60))) {
+        struct fl_step fault = fl_draw_step(ending->generator, earlier->kind, ending->now_us);
+        if (earlier->kind == FL_STEP_ADMIN && !fault.victim == !earlier->victim)
+            fault.name = earlier->name;
+        return fault;
+    }
     enum fl_kind kind;
     do
         kind = fl_draw_kind(ending->generator);
     while (K("aff", 1) &&
            fl_rng_below(ending->rng, FL_AFFINITY_MAX) >= fl_trigger_point_affinity(sort, kind));
     return fl_draw_step(ending->generator, kind, ending->now_us);
+}
+
+/* Messages that are late matter most if later ones overtake them. */
+static uint32_t draw_length(const struct ending *ending, struct fl_step *fault) {
+    if (fault->kind == FL_STEP_DELAY && percent(ending, K("overtake", 70))) {
+        fault->value = 2 * draw_long(ending);
+        return draw_share(ending, 4, K("lo", 60));
+    }
+    return draw_gap(ending);
+}
+
+/* `peer` may be NULL. */
+static void aim(const struct ending *ending, struct fl_step *fault, const char *node,
+                const char *peer) {
+    const struct fl_generator *generator = ending->generator;
+    if (peer && percent(ending, K("swap", 30)))
+        fl_aim_step(generator, fault, peer, node);
+    else
+        fl_aim_step(generator, fault, node, peer);
+    if (fl_kind_has(fault->kind, FL_CRASHES) && percent(ending, K("all", 25)))
+        fault->victim = fl_draw_named(generator, fl_most_victims(generator, fault->kind));
 }
 
 /* A request is what makes a node that is cut off, or about to fail, differ from the others. */
@@ -118,33 +148,36 @@ static void maybe_add_request(struct ending *ending, const char *node) {
 
 static void strike_at_moment(struct ending *ending) {
     struct fl_step fault = draw_fault(ending, ending->pick.moment->point.sort);
-    if (percent(ending, K("aim", 70)))
-        fl_aim_step(ending->generator, &fault, ending->node, ending->peer);
+    if (percent(ending, K("aim", 85)))
+        aim(ending, &fault, ending->node, ending->peer);
+    uint32_t length_us = draw_length(ending, &fault);
     add_at_moment(ending, fault);
     maybe_add_request(ending, ending->node);
-    add_undoing(ending, &fault, ending->now_us + draw_gap(ending));
+    add_undoing(ending, &fault, ending->now_us + length_us);
 }
 
 static void strike_later(struct ending *ending) {
     struct fl_step fault = draw_fault(ending, FL_POINT_OTHER);
     bool is_aimed = percent(ending, K("again", 40));
     if (is_aimed)
-        fl_aim_step(ending->generator, &fault, ending->node, NULL);
+        aim(ending, &fault, ending->node, ending->peer);
+    uint32_t length_us = draw_length(ending, &fault);
     add(ending, fault);
     maybe_add_request(ending, is_aimed ? ending->node : NULL);
-    add_undoing(ending, &fault, ending->now_us + draw_gap(ending));
+    add_undoing(ending, &fault, ending->now_us + length_us);
 }
 
 /* Nothing tells when the trigger will fire, so the undoing leaves it time. */
 static void lie_in_wait(struct ending *ending) {
     const struct fl_trigger_point *point =
-        fl_archive_any_class(ending->archive, ending->rng, ending->pick.entry);
+        fl_archive_any_class(ending->archive, ending->rng, &ending->generator->schedule->settings);
     if (!point)
         return;
     struct fl_step fault = draw_fault(ending, point->sort);
     fault.trigger.event = point->class_name;
     fault.trigger.count = 1;
-    fl_aim_step(ending->generator, &fault, FL_SELECT_TRIGGER, NULL);
+    if (percent(ending, K("aimw", 55)))
+        aim(ending, &fault, FL_SELECT_TRIGGER, NULL);
     add(ending, fault);
     add_undoing(ending, &fault, ending->now_us + draw_long(ending) + draw_gap(ending));
 }
@@ -162,26 +195,120 @@ static void add_random_steps(struct ending *ending, uint32_t length_us) {
     fl_schedule_free(&steps);
 }
 
+/* The steps are in the order in which they were drawn, so a fault's undoings follow it. */
+static void tie_to_events(struct ending *ending, struct fl_schedule *steps, unsigned chance) {
+    bool has_moved = false;
+    FL_EACH (step, &steps->steps) {
+        bool is_fault = fl_kind_is_fault(step->kind);
+        if (!is_fault && has_moved && fl_kind_info(step->kind)->is_undo)
+            step->victim = NULL;
+        if (!is_fault)
+            continue;
+        has_moved = false;
+        if (step->kind == FL_STEP_DELAY && percent(ending, K("overtake", 70)) &&
+            step + 1 < steps->steps.items + steps->steps.count && step[1].kind == FL_STEP_HEAL)
+            step[1].time_us = step->time_us + draw_length(ending, step);
+        const struct fl_trigger_point *point =
+            percent(ending, chance) ? fl_archive_any_class(ending->archive, ending->rng,
+                                                           &ending->generator->schedule->settings)
+                                    : NULL;
+        for (int i = 0;
+             point && i < 8 &&
+             fl_rng_below(ending->rng, 200) >= fl_trigger_point_affinity(point->sort, step->kind);
+             i++)
+            point = fl_archive_any_class(ending->archive, ending->rng,
+                                         &ending->generator->schedule->settings);
+        if (!point)
+            continue;
+        step->trigger.event = point->class_name;
+        step->trigger.count = 1;
+        step->trigger.on = NULL;
+        if (percent(ending, K("aimw", 55))) {
+            aim(ending, step, FL_SELECT_TRIGGER, NULL);
+            has_moved = true;
+        }
+    }
+}
+
+static void narrow(struct fl_rng *rng, struct fl_names *list) {
+    if (list->count < 2)
+        return;
+    size_t count = fl_log_uniform(rng, 1, list->count);
+    list->items += fl_rng_below(rng, list->count - count + 1);
+    list->count = count;
+}
+
+static void swarm(const struct fl_generator *whole, struct fl_profile *profile) {
+    profile->faults = fl_draw_swarm(whole);
+    narrow(whole->rng, &profile->lists[FL_PROFILE_MEMBER_OPERATIONS]);
+    narrow(whole->rng, &profile->lists[FL_PROFILE_OPERATIONS]);
+}
+
+/* Some faults stay for the rest of the run. */
+static void drop_undoings(struct ending *ending, struct fl_schedule *steps) {
+    enum fl_kind undo = fl_kind_info(fl_draw_kind(ending->generator))->undo;
+    for (size_t i = steps->steps.count; undo && i-- > 0;)
+        if (steps->steps.items[i].kind == undo && percent(ending, 70))
+            FL_REMOVE(&steps->steps, i);
+}
+
+void fl_draw_fresh(const struct fl_generator *whole, const struct fl_archive *archive, long runs) {
+    struct fl_profile profile = *whole->profile; /* Borrows the lists. */
+    const struct fl_generator *generator =
+        &(struct fl_generator){whole->schedule, &profile, whole->rng};
+    struct ending ending = {.generator = generator, .archive = archive, .rng = whole->rng};
+    if (fl_rng_below(ending.rng, runs + K("plain", 100) + 1) < (uint64_t)K("plain", 100)) {
+        fl_generate_random(whole, 0);
+        return;
+    }
+    if (percent(&ending, K("fswarm", 70)))
+        swarm(whole, &profile);
+    fl_schedule_add(generator->schedule, fl_draw_step(generator, FL_STEP_SEED, 0));
+    fl_generate_episodes(
+        generator, 0, profile.duration_us / fl_log_uniform(ending.rng, K("ilo", 3), K("ihi", 23)));
+    tie_to_events(&ending, generator->schedule, K("tie", 60));
+    if (percent(&ending, K("drop", 15)))
+        drop_undoings(&ending, generator->schedule);
+    if (percent(&ending, K("fload", 45)))
+        fl_vary_workload(generator, true);
+    fl_schedule_sort(generator->schedule);
+}
+
 static void add_episodes(struct ending *ending) {
     const struct fl_schedule *schedule = ending->generator->schedule;
     struct fl_schedule steps = {0};
-    const struct fl_generator own = {&steps, &schedule->profile, ending->rng};
+    const struct fl_generator own = {&steps, ending->generator->profile, ending->rng};
     uint32_t time_us = 0;
-    for (uint64_t count = fl_rng_between(ending->rng, 1, K("epi", 4)); count > 0; count--) {
+    uint32_t length_us = draw_share(ending, K("dlo", 128), K("dhi", 511));
+    uint32_t mean_ms = schedule->profile.duration_us / 1000 /
+                       fl_log_uniform(ending->rng, K("elo", 8), K("ehi", 31));
+    while ((time_us += fl_rng_between(ending->rng, 1, FL_MAX(2 * mean_ms, 1)) * 1000) < length_us)
         fl_generate_episode(&own, time_us);
-        time_us += draw_gap(ending);
-    }
+    tie_to_events(ending, &steps, K("tie", 60));
     FL_EACH (step, &steps.steps) {
-        step->time_us += ending->now_us;
+        step->time_us = FL_MIN(step->time_us, length_us + length_us / 4) + ending->now_us;
         add(ending, *step);
     }
     fl_schedule_free(&steps);
 }
 
-uint32_t fl_draw_ending(const struct fl_generator *generator, const struct fl_archive *archive,
+fl_kinds fl_draw_swarm(const struct fl_generator *generator) {
+    struct fl_profile rest = *generator->profile; /* Borrows the lists. */
+    for (uint64_t count = fl_rng_between(generator->rng, 2, K("kinds", 5)); count > 0; count--)
+        rest.faults &= ~FL_KIND_BIT(
+            fl_draw_kind(&(struct fl_generator){generator->schedule, &rest, generator->rng}));
+    return generator->profile->faults & ~rest.faults;
+}
+
+uint32_t fl_draw_ending(const struct fl_generator *whole, const struct fl_archive *archive,
                         struct fl_pick pick) {
     const struct fl_trigger_point *point = &pick.moment->point;
-    char *const *nodes = generator->profile->lists[FL_PROFILE_NODES].items;
+    char *const *nodes = whole->profile->lists[FL_PROFILE_NODES].items;
+    struct fl_profile profile = *whole->profile; /* Borrows the lists. */
+    const struct fl_generator *generator =
+        &(struct fl_generator){whole->schedule, &profile, whole->rng};
+    if (fl_rng_below(whole->rng, 100) < (uint64_t)K("swarm", 50))
+        swarm(whole, &profile);
     struct ending ending = {.generator = generator,
                             .archive = archive,
                             .pick = pick,

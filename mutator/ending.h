@@ -8,3 +8,6 @@
  * `since_us`, and returns the time by which their effects should have shown. */
 uint32_t fl_draw_ending(const struct fl_generator *generator, const struct fl_archive *archive,
                         struct fl_pick pick);
+
+fl_kinds fl_draw_swarm(const struct fl_generator *generator);
+void fl_draw_fresh(const struct fl_generator *whole, const struct fl_archive *archive, long runs);

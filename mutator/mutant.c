@@ -2,11 +2,13 @@
 #include "mutator/baselines.h"
 #include "mutator/bonus.h"
 #include "mutator/deliveries.h"
+#include "mutator/ending.h"
 #include "mutator/guess.h"
 #include "mutator/reconfigure.h"
 #include "mutator/state.h"
 #include "proto/generate/baselines.h"
 #include "proto/generate/deliveries.h"
+#include "proto/generate/workload.h"
 
 #include <string.h>
 
@@ -14,7 +16,6 @@ enum {
     STACK_MAX = 4,
     ATTEMPTS = 8,
     CHOOSY_ATTEMPTS = 3,
-    LEAD_OUT_US_MAX = 1000000, /* A complete run goes on for so long after its last step. */
 };
 
 /* A baseline takes only the profile and the settings from the parent. */
@@ -79,9 +80,7 @@ static void mutate(struct fl_mutator *mutator, struct fl_schedule *schedule,
     if (mutator->archive && !live_runs && !fl_profile_delivers(mutant.generator.profile) &&
         fl_rng_below(&mutator->rng, 100) >= (uint64_t)K("edit", 0)) {
         schedule->steps.count = 0;
-        fl_generate_random(&mutant.generator,
-                           mutant.generator.profile->duration_us /
-                               fl_log_uniform(&mutator->rng, K("ilo", 8), K("ihi", 31)));
+        fl_draw_fresh(&mutant.generator, mutator->archive, mutator->fresh_runs);
         fl_output_note(&mutator->output, "random");
     } else if (!apply_for_model(mutator, &mutant, bonus) &&
                !apply_baseline(mutator, &mutant.generator) &&
@@ -98,24 +97,6 @@ static uint32_t lead_in(const struct fl_schedule *schedule) {
         if (fl_kind_is_fault(step->kind) && !fl_profile_delivers(&schedule->profile))
             lead_us = FL_MIN(lead_us, step->time_us);
     return lead_us;
-}
-
-/* The mutants that are left complete are the sample that can show a bug of recovery although it
- * reaches nothing new. To choose it beforehand costs less than to run those twice. */
-static void maybe_end_early(struct fl_mutator *mutator, struct fl_schedule *schedule) {
-    double share = mutator->shared ? mutator->shared->short_share : 0;
-    if (share <= 0 || !fl_has_profile(schedule) ||
-        (double)fl_rng_below(&mutator->rng, 100) >= share * 100)
-        return;
-    uint64_t duration_us = schedule->profile.duration_us, last_us = 0;
-    bool open = mutator->output.live.mark; /* A step may apply at any time in the workload. */
-    FL_EACH (step, &schedule->steps) {
-        last_us = FL_MAX(last_us, step->time_us);
-        open |= step->trigger.event != NULL;
-    }
-    uint64_t end_us = last_us + FL_MIN(duration_us / 10, LEAD_OUT_US_MAX);
-    end_us = FL_MIN(open ? FL_MAX(end_us, duration_us) : end_us, FL_TIME_US_MAX);
-    fl_schedule_add(schedule, (struct fl_step){.kind = FL_STEP_END, .time_us = end_us});
 }
 
 /* A schedule that loses all its steps on the way gets new ones. */
@@ -146,7 +127,6 @@ static bool try_mutant(struct fl_mutator *mutator, struct fl_bytes parent, struc
            is_foreign ? NULL : fl_bonus_find(mutator->shared, parent.data, parent.size));
     bool mutated = mutator->output.rows & ((UINT64_C(1) << fl_mutation_count) - 1);
     bool hasty = choosy && mutated && lead_in(&schedule) < lead_us;
-    maybe_end_early(mutator, &schedule);
     bool written = !hasty && fl_output_write(&mutator->output, &schedule, max_size);
     fl_schedule_free(&schedule);
     fl_schedule_free(&other);

@@ -4,8 +4,8 @@
 #include "mutator/reconfigure.h"
 #include "mutator/stages.h"
 #include "mutator/state.h"
-#include "proto/exchange/short_runs.h"
 #include "proto/generate/deliveries.h"
+#include "proto/length.h"
 
 #include <stdlib.h>
 
@@ -123,19 +123,6 @@ static bool take_found(struct fl_mutator *mutator, size_t max_size) {
     return true;
 }
 
-static bool take_completion(struct fl_mutator *mutator, size_t max_size) {
-    struct fl_output completion = {0};
-    if (!mutator->shared || !fl_completions_take(mutator->shared, &completion.bytes) ||
-        completion.bytes.size > max_size) {
-        fl_output_free(&completion);
-        return false;
-    }
-    fl_output_free(&mutator->output);
-    mutator->output = completion;
-    fl_output_note(&mutator->output, "complete");
-    return true;
-}
-
 /* The shim empties the slot when it gets the input. */
 static bool take_untried(struct fl_mutator *mutator, size_t max_size) {
     const struct fl_schedule_slot *slot = mutator->exchange ? &mutator->exchange->untried : NULL;
@@ -152,16 +139,12 @@ size_t afl_custom_fuzz(struct fl_mutator *mutator, const uint8_t *bytes, size_t 
     join_shared(mutator);
     if (mutator->archive)
         count_last_run(mutator);
-    if (take_found(mutator, max_size))
+    if (take_found(mutator, max_size) || take_untried(mutator, max_size))
         return hand_over(mutator, out);
-    if (!take_completion(mutator, max_size)) {
-        if (take_untried(mutator, max_size))
-            return hand_over(mutator, out);
-        mutator->is_branch = branches(mutator) && fl_make_branch(mutator, max_size);
-        if (!mutator->is_branch)
-            fl_make_mutant(mutator, (struct fl_bytes){bytes, size},
-                           (struct fl_bytes){other, other ? other_size : 0}, max_size);
-    }
+    mutator->is_branch = branches(mutator) && fl_make_branch(mutator, max_size);
+    if (!mutator->is_branch)
+        fl_make_mutant(mutator, (struct fl_bytes){bytes, size},
+                       (struct fl_bytes){other, other ? other_size : 0}, max_size);
     if (mutator->shared)
         fl_output_announce(&mutator->output, mutator->shared);
     return hand_over(mutator, out);

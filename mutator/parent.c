@@ -1,6 +1,6 @@
 #include "mutator/parent.h"
 
-#include "proto/exchange/short_runs.h"
+#include "proto/length.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -147,6 +147,7 @@ static void add_moment(const struct fl_signals *signals, struct fl_trigger_point
     struct fl_rare_moment moment;
     memset(&moment, 0, sizeof moment); /* Its padding goes into a file. */
     moment.point = point;
+    moment.point.peer = (int8_t)fl_latest_peer(signals->timeline, event, point.node);
     moment.event = event;
     moment.family = family;
     moment.disagreement = signals->disagreements.items[event];
@@ -186,7 +187,6 @@ void fl_signals_collect_hits(const struct fl_signals *signals, const struct fl_h
                                                  .time_us = time_us,
                                                  .since_us = time_us,
                                                  .node = (int8_t)hit->machine,
-                                                 .peer = -1,
                                                  .sort = FL_POINT_OTHER},
                        hit->events - 1, family, moments);
     }

@@ -156,6 +156,16 @@ bool fl_trigger_point_describe(const struct fl_timeline *timeline, size_t first,
     return point->count > 0;
 }
 
+int fl_latest_peer(const struct fl_timeline *timeline, size_t index, int node) {
+    size_t count = 0;
+    const struct fl_event *events = fl_timeline_events(timeline, &count);
+    int node_count = (int)fl_timeline_target(timeline)->nodes.count;
+    for (size_t i = index + 1; i-- > 0 && events[index].time - events[i].time <= LEAD_NS;)
+        if (events[i].machine == node && events[i].peer >= 0 && events[i].peer < node_count)
+            return events[i].peer;
+    return -1;
+}
+
 struct fl_trigger_point fl_trigger_point_at(const struct fl_timeline *timeline, size_t index,
                                             uint64_t kind) {
     size_t count = 0;

@@ -32,3 +32,6 @@ struct fl_trigger_point fl_trigger_point_at(const struct fl_timeline *timeline, 
 
 /* Appends the first event of each kind since time 0. */
 void fl_trigger_points_of(const struct fl_timeline *timeline, struct fl_trigger_points *points);
+
+/* The node with which `node` exchanged a message at that event or shortly before, or -1. */
+int fl_latest_peer(const struct fl_timeline *timeline, size_t index, int node);

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/knob.h"
-#include "proto/exchange/short_runs.h"
 #include "search/reward.h"
 #include "target/target.h"
 
@@ -104,7 +103,6 @@ struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *ru
     search->shared->interval_us = search->guides.interval_us;
     search->shared->depth = search->guides.depth;
     search->shared->only_swaps = search->guides.only_swaps;
-    search->shared->short_share = search->guides.short_share;
     memset(search->shared->crashes, 0, sizeof search->shared->crashes);
     /* AFL runs its queue again, which renews the moments: the target may have changed. */
     memset(search->shared->known, 0, sizeof search->shared->known);
@@ -336,13 +334,6 @@ static bool note_crash(struct fl_search *search, const struct fl_run_verdict *ve
     return true;
 }
 
-static void ask_for_completion(struct fl_search *search, const struct fl_buffer *schedule) {
-    struct fl_buffer completion = {0};
-    if (fl_completion_encode(schedule, &completion))
-        fl_completions_add(search->shared, &completion);
-    fl_buffer_free(&completion);
-}
-
 void fl_search_note(struct fl_search *search, const struct fl_buffer *input,
                     const struct fl_run_result *result, struct fl_reached *reached) {
     fl_state_file_visit(search->measured, &result->coverage.windows, &reached->states);
@@ -360,8 +351,7 @@ void fl_search_note(struct fl_search *search, const struct fl_buffer *input,
     if (is_mutant && fl_guides_has(search->guides.set, FL_GUIDE_PCT))
         search->shared->horizon_us =
             FL_MAX(search->shared->horizon_us, result->counts.last_delivery_us);
-    bool is_short = result->verdict.is_short;
-    if (result->verdict.outcome == FL_OUTCOME_INCONCLUSIVE && !is_short)
+    if (result->verdict.outcome == FL_OUTCOME_INCONCLUSIVE && !result->verdict.is_short)
         return;
     struct fl_agent_report *report = &search->report;
     bool live = report->schedule.size > 0;
@@ -369,8 +359,6 @@ void fl_search_note(struct fl_search *search, const struct fl_buffer *input,
         learn(search, &result->coverage.points, report);
     count_points(&search->shared->point_counts, &result->coverage.points);
     const struct fl_buffer *schedule = live ? &report->schedule : input;
-    if (news.kept && is_short && (K("complete", 0) || !is_mutant))
-        ask_for_completion(search, schedule);
     if (news.kept && result->coverage.moments.count > 0)
         fl_moments_save(search->folder, fl_input_hash(schedule->data, schedule->size),
                         &result->coverage.moments);

@@ -37,7 +37,6 @@ struct fl_reached {
 };
 
 /* Takes in the run of AFL's `input`, and fills the empty `reached`. If the run was live, learns
- * from it, and hands its schedule to the mutator if that showed anything new. Of a short run that
- * did, it hands over the completion. */
+ * from it, and hands its schedule to the mutator if that showed anything new. */
 void fl_search_note(struct fl_search *search, const struct fl_buffer *input,
                     const struct fl_run_result *result, struct fl_reached *reached);

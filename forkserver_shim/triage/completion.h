@@ -1,7 +1,7 @@
 /* completion.h: replays for those who need a pass, which a short run cannot give. */
 #pragma once
 
-#include "proto/exchange/short_runs.h"
+#include "proto/length.h"
 #include "triage/replay.h"
 
 /* As fl_replay_run. If the run is short and finds nothing, `replay` is that of the schedule without

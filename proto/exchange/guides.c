@@ -10,7 +10,6 @@
 
 #define THRESHOLD 0.7
 #define TEMPERATURE 0.1
-#define SHORT_SHARE_MAX 0.95 /* Some runs must show whether the cluster recovers. */
 enum { TIME_US_MIN = 10000, DEPTH = 3, DEPTH_MAX = 100 };
 
 static const struct row {
@@ -88,17 +87,13 @@ static int read_mutations(const char *text, struct fl_guides *guides, struct fl_
     return fl_error_set(err, "'%.60s' is neither `all` nor `swaps`", text);
 }
 
-static int read_short(const char *text, struct fl_guides *guides, struct fl_error *err) {
-    return read_number(text, 0, SHORT_SHARE_MAX, &guides->short_share, err);
-}
-
 static const struct {
     const char *key;
     int (*read)(const char *text, struct fl_guides *guides, struct fl_error *err);
 } settings[] = {
     {"window", read_window},           {"threshold", read_threshold}, {"summary", read_summary},
     {"temperature", read_temperature}, {"interval", read_interval},   {"depth", read_depth},
-    {"mutations", read_mutations},     {"short", read_short},
+    {"mutations", read_mutations},
 };
 
 static int add_setting(const char *key, const char *value, struct fl_guides *guides,

@@ -69,10 +69,9 @@ struct fl_guides {
     /* These two are 0 unless given, because their defaults follow the workload's duration. */
     int64_t window_us, interval_us;
     double threshold, temperature;
-    double short_share; /* Of the mutants, those that end early. */
-    bool per_node;      /* Summaries take nothing in at a receive. */
-    int64_t depth;      /* Of PCT. */
-    bool only_swaps;    /* Delivery schedules get ModelFuzz's mutations and no others. */
+    bool per_node;   /* Summaries take nothing in at a receive. */
+    int64_t depth;   /* Of PCT. */
+    bool only_swaps; /* Delivery schedules get ModelFuzz's mutations and no others. */
 };
 
 /* Reads guides and KEY=VALUE settings, joined by commas. NULL, or settings alone, mean the default

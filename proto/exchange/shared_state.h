@@ -15,7 +15,6 @@
 enum {
     FL_SHARED_MUTATIONS = 64,
     FL_SHARED_SCHEDULE_BYTES = 1 << 16,
-    FL_SHARED_COMPLETION_BYTES = 1 << 17,
     FL_SHARED_CRASHES = 64,
     FL_SHARED_SEEN_BYTES = 1 << 19,
     FL_POINT_COUNT_SLOTS = 1 << 15,
@@ -93,9 +92,6 @@ struct fl_shared_state {
     struct fl_payoff payoffs[FL_SHARED_MUTATIONS]; /* The mutator names them, the shim counts. */
 
     /* New fields go at the end, so that the file of an earlier release still opens. */
-    double short_share;        /* Of the mutants, those that end early. */
-    uint32_t completions_size; /* For short_runs.h. */
-    uint8_t completions[FL_SHARED_COMPLETION_BYTES];
     /* Hashes of the signatures of which AFL has saved a crash since this start; then zeroes. */
     uint64_t crashes[FL_SHARED_CRASHES];
 

@@ -72,24 +72,12 @@ Test(short_run, a_suite_completes_it) {
         0);
 }
 
-Test(short_run, a_campaign_completes_what_is_new_and_counts_none_as_a_pass) {
-    TEST_CONTAINS(TEST_STATUS(FUZZ("raftkv", "--guide", "short=0.9", "--runs", "30"), 0).out,
-                  "Short: ");
-    const json_t *campaign = test_campaign(test_path("out"));
-    int64_t short_runs = test_json_integer(campaign, "short");
-    cr_expect_geq(short_runs, 8);
-    cr_expect_leq(test_json_integer(campaign, "passed"),
-                  test_json_integer(campaign, "runs") - short_runs);
-    cr_expect_eq(test_json_integer(campaign, "mismatches"), 0);
-    struct test_paths completed = test_glob(test_path("out/default/queue/*,complete*"));
-    cr_assert_geq(completed.count, 3);
-    TEST_PASS(TEST_OUTCOME("raftkv", completed.items[0]));
-}
-
-Test(short_run, a_campaign_finds_what_only_the_completion_of_a_seed_shows) {
+Test(short_run, a_campaign_counts_such_a_seed_as_no_pass_and_completes_its_mutants) {
     test_encode("out/seeds/cut", "1s kill n1\n1500ms end\n");
-    TEST_STATUS(FUZZ(test_store_target("no-restart", ""), "--runs", "6"), 1);
-    cr_expect_eq(test_glob(test_path("out/default/crashes/*,complete")).count, 1);
+    TEST_CONTAINS(TEST_STATUS(FUZZ("raftkv", "--guide", "hb", "--runs", "12"), 0).out, "Short: ");
+    const json_t *campaign = test_campaign(test_path("out"));
+    cr_expect_eq(test_json_integer(campaign, "short"), 1);
+    cr_expect_lt(test_json_integer(campaign, "passed"), test_json_integer(campaign, "runs"));
 }
 
 Test(short_run, a_campaign_of_nothing_else_is_inconclusive) {

@@ -63,7 +63,9 @@ static struct fl_coverage coverage_under(const char *names) {
     struct fl_coverage coverage = {0};
     cr_assert_eq(fl_guides_parse(names, &guides, &err), 0, "%s", err.message);
     const struct fl_feedback_input input = {.guides = &guides, .timeline = timeline};
-    cr_assert_eq(fl_feedback_collect(&input, &coverage, &err), 0, "%s", err.message);
+    struct fl_feedback_progress progress = {0};
+    cr_assert_eq(fl_feedback_collect(&input, &progress, &coverage, &err), 0, "%s", err.message);
+    fl_feedback_progress_free(&progress);
     return coverage;
 }
 

@@ -1,50 +1,19 @@
-#include "proto/exchange/short_runs.h"
+#include "proto/length.h"
 
 #include "check/check.h"
 #include "test/support/schedules.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
-#include <string.h>
 
-static struct fl_buffer bytes_of(const char *text) {
-    return (struct fl_buffer){.data = (char *)text, .size = strlen(text)};
-}
-
-Test(short_runs, a_completion_lacks_every_end_and_nothing_else) {
-    struct fl_buffer input = bytes_of("1s kill n1\n2s end\n2s end after fsync\n3s restart\n");
-    struct fl_buffer completion = {0}, again = {0};
-    struct fl_schedule whole = test_schedule("1s kill n1\n3s restart\n");
-    struct fl_buffer wanted = test_wire(&whole);
-    cr_assert(fl_completion_encode(&input, &completion));
-    cr_expect(completion.size == wanted.size &&
-              memcmp(completion.data, wanted.data, wanted.size) == 0);
-    cr_expect_not(fl_completion_encode(&completion, &again));
-    fl_buffer_free(&completion);
-    fl_buffer_free(&wanted);
-    fl_schedule_free(&whole);
-}
-
-Test(short_runs, completions_wait_within_their_room_and_damage_drops_them) {
-    struct fl_shared_state *shared = fl_alloc(sizeof *shared);
-    struct fl_buffer first = bytes_of("first"), second = bytes_of("the second"), taken = {0};
-    fl_completions_add(shared, &first);
-    fl_completions_add(shared, &(struct fl_buffer){.data = (char *)shared->seen,
-                                                   .size = FL_SHARED_COMPLETION_BYTES - 8});
-    fl_completions_add(shared, &second);
-    cr_assert(fl_completions_take(shared, &taken));
-    cr_expect_str_eq(taken.data, "the second");
-    cr_assert(fl_completions_take(shared, &taken));
-    cr_expect_str_eq(taken.data, "first");
-    cr_expect_not(fl_completions_take(shared, &taken));
-    const uint32_t damaged[] = {3, 5, UINT32_MAX};
-    for (size_t i = 0; i < FL_COUNT(damaged); i++) {
-        shared->completions_size = damaged[i];
-        cr_expect_not(fl_completions_take(shared, &taken));
-        cr_expect_eq(shared->completions_size, 0);
-    }
-    fl_buffer_free(&taken);
-    free(shared);
+Test(short_runs, a_length_replaces_every_end_and_any_other_length) {
+    struct fl_schedule schedule = test_schedule(
+        "set nodes=5\nset RUN.duration=9s\n1s kill n1\n2s end\n2s end after fsync\n3s restart\n");
+    fl_schedule_set_length(&schedule, 4500000);
+    cr_expect_str_eq(test_schedule_text(&schedule),
+                     "set nodes=5\nset run.duration=4500ms\n1s kill n1\n3s restart\n");
+    fl_schedule_restore_length(&schedule);
+    cr_expect_str_eq(test_schedule_text(&schedule), "set nodes=5\n1s kill n1\n3s restart\n");
+    fl_schedule_free(&schedule);
 }
 
 Test(short_runs, a_read_that_lags_shows_no_loss_in_an_unfinished_history) {

@@ -46,7 +46,7 @@ static int count_branches(const char *profile) {
     return count;
 }
 
-Test(branch, keeps_the_way_to_a_new_state_and_changes_the_rest) {
+Test(bonus, keeps_the_way_to_a_new_state_and_changes_the_rest) {
     cr_expect_gt(count_branches(FAULTS), ROUNDS / 4);
     cr_expect_gt(count_branches(DELIVERIES), ROUNDS / 4);
 }
@@ -59,7 +59,7 @@ static int count_draws(enum fl_way way) {
     return count / 10;
 }
 
-Test(branch, the_way_that_pays_is_drawn_most_and_only_under_the_model_guide) {
+Test(bonus, the_way_that_pays_is_drawn_most_and_only_under_the_model_guide) {
     shared = (struct fl_shared_state){.guides = 1U << FL_GUIDE_MODEL,
                                       .yields = {{30, 9}, {30, 9}, {30, 20}}};
     cr_expect_gt(count_draws(FL_WAY_AFRESH), ROUNDS / 2);
@@ -80,7 +80,7 @@ static struct fl_bonus *grant(const char *input, uint32_t states) {
     return fl_bonus_find(&shared, input, strlen(input));
 }
 
-Test(branch, more_new_states_earn_more_mutants_once_and_within_a_bound) {
+Test(bonus, more_new_states_earn_more_mutants_once_and_within_a_bound) {
     uint32_t few = fl_bonus_claim(grant("a", 1)), many = fl_bonus_claim(grant("a", 4));
     cr_expect(few > 0 && many == 4 * few);
     cr_expect_eq(fl_bonus_claim(fl_bonus_find(&shared, "a", 1)), 0);
