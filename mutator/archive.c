@@ -17,6 +17,7 @@ enum {
     SAMPLE = 1024,     /* Of a family's cells, so many are weighed for a pick. */
     DURATIONS_MAX = 3, /* No moment is later than so many workloads. */
     WAYS_MAX = 12,
+    COMMON_RUNS = 6, /* The archive has enough ways to a feature that so many runs had. */
 };
 
 /* One way to a feature. */
@@ -26,8 +27,8 @@ struct way {
     uint32_t tries;
 };
 
-struct fl_cell {
-    uint32_t slot, tries, finds;
+struct cell {
+    uint32_t slot, tries;
     float prior; /* The best of its ways. */
     FL_VEC(struct way) ways;
 };
@@ -36,14 +37,9 @@ struct fl_archive {
     char *folder;
     struct fl_table files; /* The hashes of their names. */
     FL_VEC(struct fl_entry *) entries;
-    FL_VEC(struct fl_cell *) families[FL_FAMILIES];
-    struct fl_table positions; /* Of each feature's cell in its family, plus 1. */
-    FL_VEC(struct fl_pick) classes;
-    struct fl_table known_classes;
+    FL_VEC(struct cell *) families[FL_FAMILIES];
+    struct fl_table positions;       /* Of each feature's cell in its family, plus 1. */
     uint32_t runs[FL_FEATURE_SLOTS]; /* That came upon each feature by themselves. */
-    struct {
-        double tries, finds;
-    } yields[FL_FAMILIES];
 };
 
 struct fl_archive *fl_archive_create(const char *worker_folder) {
@@ -69,9 +65,7 @@ void fl_archive_destroy(struct fl_archive *archive) {
     }
     fl_table_free(&archive->positions);
     free(archive->entries.items);
-    free(archive->classes.items);
     fl_table_free(&archive->files);
-    fl_table_free(&archive->known_classes);
     free(archive->folder);
     free(archive);
 }
@@ -96,13 +90,13 @@ static uint64_t hash_of_settings(const struct fl_names *settings) {
     return hash;
 }
 
-static struct fl_cell *cell_of(struct fl_archive *archive, const struct fl_rare_moment *moment) {
-    uint64_t key = (moment->point.kind + moment->family) | UINT64_C(1) << 63;
+static struct cell *cell_of(struct fl_archive *archive, const struct fl_rare_moment *moment) {
+    uint64_t key = (moment->feature + moment->family) | UINT64_C(1) << 63;
     uint64_t position = fl_table_get(&archive->positions, key);
     if (position)
         return archive->families[moment->family].items[position - 1];
-    struct fl_cell *cell = fl_alloc(sizeof *cell);
-    cell->slot = moment->point.kind % FL_FEATURE_SLOTS;
+    struct cell *cell = fl_alloc(sizeof *cell);
+    cell->slot = moment->feature % FL_FEATURE_SLOTS;
     FL_PUSH(&archive->families[moment->family], cell);
     fl_table_put(&archive->positions, key, archive->families[moment->family].count);
     return cell;
@@ -112,7 +106,7 @@ static double weight_of_way(const struct way *way) {
     return way->prior / (1.0 + way->tries);
 }
 
-static void add_way(struct fl_cell *cell, struct way way) {
+static void add_way(struct cell *cell, struct way way) {
     cell->prior = FL_MAX(cell->prior, way.prior);
     if (cell->ways.count < WAYS_MAX) {
         FL_PUSH(&cell->ways, way);
@@ -131,17 +125,13 @@ static void add_moments(struct fl_archive *archive, struct fl_entry *entry,
     entry->settings = hash_of_settings(&schedule->settings);
     uint32_t duration_us = schedule->profile.duration_us;
     FL_EACH (moment, &entry->moments) {
-        const struct fl_trigger_point *point = &moment->point;
-        double durations = duration_us > 0 ? (double)point->time_us / duration_us : 0;
+        double durations = duration_us > 0 ? (double)moment->time_us / duration_us : 0;
         if (durations >= DURATIONS_MAX)
             continue;
         double prior = pow(1 + moment->disagreement, K("dis", 10) / 10.0) /
                        pow(1 + durations, K("late", 10) / 10.0);
-        struct fl_pick pick = {entry, moment, cell_of(archive, moment)};
-        add_way(pick.cell, (struct way){.pick = pick, .prior = (float)prior});
-        if (point->count > 0 && moment->family == FL_FAMILY_CLASS &&
-            learn(&archive->known_classes, entry->settings + hash_of_text(point->class_name)))
-            FL_PUSH(&archive->classes, pick);
+        add_way(cell_of(archive, moment),
+                (struct way){.pick = {entry, moment}, .prior = (float)prior});
     }
 }
 
@@ -182,10 +172,9 @@ void fl_archive_scan(struct fl_archive *archive) {
 
 /* ---- Choosing ---- */
 
-static double weight_of(const struct fl_archive *archive, const struct fl_cell *cell) {
-    double experience = 1.0 + archive->runs[cell->slot] + cell->tries * K("tc", 10) / 10.0;
-    return (K("cp", 1) ? cell->prior : 1) * (1 + K("yield", 0) * cell->finds) /
-           pow(experience, K("p", 10) / 10.0);
+static double weight_of(const struct fl_archive *archive, const struct cell *cell) {
+    return cell->prior / (pow(1.0 + archive->runs[cell->slot], K("p", 10) / 10.0) +
+                          cell->tries * K("tc", 10) / 10.0);
 }
 
 static bool draws(struct fl_rng *rng, double weight, double *total) {
@@ -197,7 +186,7 @@ static bool fits(const struct way *way, uint64_t settings) {
     return !settings || way->pick.entry->settings == settings;
 }
 
-static bool has_way(const struct fl_cell *cell, uint64_t settings) {
+static bool has_way(const struct cell *cell, uint64_t settings) {
     FL_EACH (way, &cell->ways)
         if (fits(way, settings))
             return true;
@@ -206,11 +195,11 @@ static bool has_way(const struct fl_cell *cell, uint64_t settings) {
 
 /* Returns the weight of the whole family. */
 static double pick_in(const struct fl_archive *archive, enum fl_family family, struct fl_rng *rng,
-                      uint64_t settings, struct fl_cell **picked) {
+                      uint64_t settings, struct cell **picked) {
     size_t count = archive->families[family].count, weighed = FL_MIN(count, SAMPLE);
     double total = 0;
     for (size_t i = 0; i < weighed; i++) {
-        struct fl_cell *cell =
+        struct cell *cell =
             archive->families[family].items[count > SAMPLE ? fl_rng_below(rng, count) : i];
         if (has_way(cell, settings) && draws(rng, weight_of(archive, cell), &total))
             *picked = cell;
@@ -219,12 +208,12 @@ static double pick_in(const struct fl_archive *archive, enum fl_family family, s
 }
 
 bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
-                     const struct fl_names *settings, struct fl_pick *pick) {
+                     const struct fl_names *settings, unsigned runs, struct fl_pick *pick) {
     uint64_t wanted = settings ? hash_of_settings(settings) : 0;
-    struct fl_cell *cell = NULL;
+    struct cell *cell = NULL;
     double total = 0;
     for (enum fl_family family = 0; family < FL_FAMILIES; family++) {
-        struct fl_cell *best = NULL;
+        struct cell *best = NULL;
         double weight = pick_in(archive, family, rng, wanted, &best);
         double share = family == FL_FAMILY_BLOCK ? K("wb", 2) : 1;
         if (K("nopick", 0) >> family & 1)
@@ -240,13 +229,14 @@ bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
         if (fits(way, wanted) && draws(rng, weight_of_way(way), &total))
             picked = way;
     picked->tries++;
+    cell->tries += runs;
     *pick = picked->pick;
     if (getenv("K_log")) {
         FILE *f = fopen(getenv("K_log"), "a");
         const struct fl_rare_moment *m = pick->moment;
-        fprintf(f, "fam %d id %u t %u dis %d runs %u tries %u n%d %s |", m->family, pick->entry->id,
-                m->point.time_us / 1000, m->disagreement, archive->runs[cell->slot], cell->tries,
-                m->point.node + 1, m->point.class_name);
+        fprintf(f, "fam %d id %u t %u dis %d runs %u tries %u n%d |", m->family, pick->entry->id,
+                m->time_us / 1000, m->disagreement, archive->runs[cell->slot], cell->tries,
+                m->node + 1);
         for (int i = 0; i < FL_FAMILIES; i++)
             fprintf(f, " %zu", archive->families[i].count);
         fprintf(f, "\n");
@@ -255,40 +245,11 @@ bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
     return true;
 }
 
-const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *archive,
-                                                    struct fl_rng *rng,
-                                                    const struct fl_names *settings) {
-    const struct fl_trigger_point *point = NULL;
-    uint64_t wanted = hash_of_settings(settings);
-    double total = 0;
-    FL_EACH (pick, &archive->classes)
-        if (pick->entry->settings == wanted &&
-            draws(rng, pow(1.0 + archive->runs[pick->cell->slot], K("cw", 10) / 10.0), &total))
-            point = &pick->moment->point;
-    return point;
-}
-
-void fl_archive_count(struct fl_archive *archive, const struct fl_pick *pick,
-                      struct fl_shared_state *shared) {
-    bool found = false;
-    if (getenv("K_log")) {
-        FILE *f = fopen(getenv("K_log"), "a");
-        fprintf(f, "#");
-        for (int i = 0; i < FL_FAMILIES; i++)
-            fprintf(f, " %zu", archive->families[i].count);
-        fprintf(f, "\n");
-        fclose(f);
-    }
+void fl_archive_count(struct fl_archive *archive, struct fl_shared_state *shared) {
     for (size_t i = 0; i < FL_MIN(shared->sighting_count, FL_SHARED_SIGHTINGS); i++) {
-        uint32_t slot = shared->sightings[i].slot % FL_FEATURE_SLOTS;
-        uint32_t runs = ++archive->runs[slot];
-        found |= runs == 1 && shared->sightings[i].family <= FL_FAMILY_CLASS;
-        if (runs == (uint32_t)K("common", 6))
+        uint32_t slot = shared->sightings[i] % FL_FEATURE_SLOTS;
+        if (++archive->runs[slot] == COMMON_RUNS)
             shared->common[slot / CHAR_BIT] |= 1U << slot % CHAR_BIT;
     }
     shared->sighting_count = 0;
-    if (pick) {
-        pick->cell->tries++;
-        pick->cell->finds += found;
-    }
 }

@@ -9,7 +9,6 @@
 #include "proto/exchange/shared_state.h"
 
 struct fl_archive;
-struct fl_cell;
 
 struct fl_archive *fl_archive_create(const char *worker_folder);
 /* Accepts NULL. */
@@ -31,20 +30,13 @@ struct fl_entry {
 struct fl_pick {
     struct fl_entry *entry;
     const struct fl_rare_moment *moment;
-    struct fl_cell *cell;
 };
 
-/* Rare and seldom tried moments are the likeliest. Unless `settings` is NULL, only entries with
- * those count. False if there is none. */
+/* For that many runs. Rare and seldom tried moments are the likeliest. Unless `settings` is NULL,
+ * only entries with those count. False if there is none. */
 bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
-                     const struct fl_names *settings, struct fl_pick *pick);
-/* An event that a trigger can name under the entry's settings, with each class about as likely as
- * any other; or NULL. */
-const struct fl_trigger_point *fl_archive_any_class(const struct fl_archive *archive,
-                                                    struct fl_rng *rng,
-                                                    const struct fl_names *settings);
+                     const struct fl_names *settings, unsigned runs, struct fl_pick *pick);
 
 /* Takes the sightings of the last run out of `shared`, and marks there the features that have
- * become common. `pick` is where that run branched, or NULL. */
-void fl_archive_count(struct fl_archive *archive, const struct fl_pick *pick,
-                      struct fl_shared_state *shared);
+ * become common. */
+void fl_archive_count(struct fl_archive *archive, struct fl_shared_state *shared);

@@ -1,14 +1,11 @@
-#include "base/knob.h"
 #include "mutator/baselines.h"
 #include "mutator/bonus.h"
 #include "mutator/deliveries.h"
-#include "mutator/ending.h"
 #include "mutator/guess.h"
 #include "mutator/reconfigure.h"
 #include "mutator/state.h"
 #include "proto/generate/baselines.h"
 #include "proto/generate/deliveries.h"
-#include "proto/generate/workload.h"
 
 #include <string.h>
 
@@ -28,12 +25,10 @@ static bool apply_baseline(struct fl_mutator *mutator, const struct fl_generator
 }
 
 static void apply_stack(struct fl_mutator *mutator, const struct fl_mutant *mutant) {
-    const struct fl_mutation *mutation = NULL;
     int applied = 0;
-    do {
-        mutation = fl_mutate(mutant, applied == 0);
-        fl_output_note(&mutator->output, mutation->name);
-    } while (!mutation->alone && ++applied < STACK_MAX && fl_rng_one_in(&mutator->rng, 2));
+    do
+        fl_output_note(&mutator->output, fl_mutate(mutant)->name);
+    while (++applied < STACK_MAX && fl_rng_one_in(&mutator->rng, 2));
 }
 
 /* False if the target has no delivery schedules. */
@@ -66,25 +61,17 @@ static bool apply_for_model(struct fl_mutator *mutator, const struct fl_mutant *
 
 static void mutate(struct fl_mutator *mutator, struct fl_schedule *schedule,
                    const struct fl_schedule *other, const struct fl_bonus *bonus) {
-    bool live_runs = mutator->shared && fl_guides_with(mutator->shared->guides, FL_GUIDE_IS_LIVE);
     struct fl_profile guessed = {0};
     struct fl_mutant mutant = {.generator = {schedule, &schedule->profile, &mutator->rng},
                                .other = other,
-                               .shared = mutator->shared,
-                               .live = live_runs ? &mutator->output.live : NULL};
+                               .shared = mutator->shared};
     if (!fl_has_profile(schedule)) {
         fl_guess_profile(schedule, &guessed);
         mutant.generator.profile = &guessed;
     }
     fl_output_free(&mutator->output);
-    if (mutator->archive && !live_runs && !fl_profile_delivers(mutant.generator.profile) &&
-        fl_rng_below(&mutator->rng, 100) >= (uint64_t)K("edit", 0)) {
-        schedule->steps.count = 0;
-        fl_draw_fresh(&mutant.generator, mutator->archive, mutator->fresh_runs);
-        fl_output_note(&mutator->output, "random");
-    } else if (!apply_for_model(mutator, &mutant, bonus) &&
-               !apply_baseline(mutator, &mutant.generator) &&
-               !apply_to_deliveries(mutator, &mutant))
+    if (!fl_start_afresh(mutator, &mutant.generator) && !apply_for_model(mutator, &mutant, bonus) &&
+        !apply_baseline(mutator, &mutant.generator) && !apply_to_deliveries(mutator, &mutant))
         apply_stack(mutator, &mutant);
     fl_profile_free(&guessed);
 }

@@ -179,19 +179,6 @@ static bool renew(const struct fl_mutant *mutant) {
     return true;
 }
 
-static bool live(const struct fl_mutant *mutant) {
-    const struct fl_generator *generator = &mutant->generator;
-    if (!mutant->live)
-        return false;
-    generator->schedule->steps.count = 0;
-    fl_schedule_add(generator->schedule, fl_draw_step(generator, FL_STEP_SEED, 0));
-    /* The agent could act at the very event that a trigger waits for, and in another order. */
-    fl_maybe_vary_workload(generator, false);
-    *mutant->live =
-        (struct fl_live_header){.mark = FL_LIVE_MARK, .seed = fl_rng_next(generator->rng)};
-    return true;
-}
-
 /* ---- Changing ---- */
 
 static bool retime(const struct fl_mutant *mutant) {
@@ -352,7 +339,6 @@ const struct fl_mutation fl_mutations[] = {
     {.name = "trigger", .weight = 4, .apply = trigger},
     {.name = "recount", .weight = 2, .apply = recount},
     {.name = "reseed", .weight = 4, .apply = reseed},
-    {.name = "live", .weight = 900, .alone = true, .apply = live},
 };
 const size_t fl_mutation_count = FL_COUNT(fl_mutations);
 
@@ -384,14 +370,12 @@ static const struct fl_mutation *draw_mutation(struct fl_rng *rng, const uint64_
     return chosen;
 }
 
-const struct fl_mutation *fl_mutate(const struct fl_mutant *mutant, bool first) {
+const struct fl_mutation *fl_mutate(const struct fl_mutant *mutant) {
     struct fl_schedule *schedule = mutant->generator.schedule;
     struct fl_rng *rng = mutant->generator.rng;
     uint64_t weights[FL_COUNT(fl_mutations)];
     for (size_t i = 0; i < fl_mutation_count; i++)
-        weights[i] = fl_mutations[i].alone && !first
-                         ? 0
-                         : fl_mutations[i].weight * merit_of(mutant->shared, i);
+        weights[i] = fl_mutations[i].weight * merit_of(mutant->shared, i);
     for (;;) { /* Ends, because renewing always works. */
         const struct fl_mutation *mutation = draw_mutation(rng, weights);
         /* The longer the schedule, the less it grows. */

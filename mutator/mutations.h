@@ -7,18 +7,15 @@
 enum { FL_MUTATION_STEPS_MAX = 96 };
 
 struct fl_mutant {
-    struct fl_generator generator;   /* Its schedule is the one to change, in order of time. */
-    const struct fl_schedule *other; /* To splice with. May be empty. */
-    /* The rest may be NULL. */
-    const struct fl_shared_state *shared;
-    struct fl_live_header *live; /* A mutation fills it to make the mutant a live run. */
+    struct fl_generator generator;        /* Its schedule is the one to change, in order of time. */
+    const struct fl_schedule *other;      /* To splice with. May be empty. */
+    const struct fl_shared_state *shared; /* May be NULL. */
 };
 
 struct fl_mutation {
     const char *name; /* Appears in the names of AFL's files. */
     unsigned weight;
     bool grows;
-    bool alone;                                    /* No other may come before or after it. */
     bool (*apply)(const struct fl_mutant *mutant); /* False: nothing to work on. */
 };
 
@@ -27,4 +24,4 @@ extern const size_t fl_mutation_count;
 
 /* Applies one mutation that has something to work on, and returns it. It is drawn by its weight and
  * by what it has paid lately. The steps stay in order of time. */
-const struct fl_mutation *fl_mutate(const struct fl_mutant *mutant, bool first);
+const struct fl_mutation *fl_mutate(const struct fl_mutant *mutant);

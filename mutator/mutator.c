@@ -17,6 +17,7 @@ enum {
     MUTANTS_PER_FOREIGN_PICK = 2,
     /* The archive needs no pick, and with a long queue one costs AFL more than a run. */
     MUTANTS_PER_IDLE_PICK = 256,
+    PICKS_PER_SCAN = MUTANTS_PER_IDLE_PICK / MUTANTS_PER_PICK,
 };
 
 struct fl_mutator *afl_custom_init(void *afl, unsigned seed) {
@@ -43,8 +44,7 @@ static void join_shared(struct fl_mutator *mutator) {
     if (mutator->shared || !folder || !(mutator->shared = fl_shared_state_join(folder)))
         return;
     mutator->exchange = fl_configuration_exchange_join(folder);
-    if (fl_guides_with(mutator->shared->guides, FL_GUIDE_BRANCHES) &&
-        fl_guides_baseline(mutator->shared->guides) == FL_GUIDE_COUNT)
+    if (fl_guides_with(mutator->shared->guides, FL_GUIDE_IS_LIVE))
         mutator->archive = fl_archive_create(folder);
     fl_output_name_rows(mutator->shared);
 }
@@ -74,10 +74,12 @@ uint32_t afl_custom_fuzz_count(struct fl_mutator *mutator, const uint8_t *bytes,
     fl_parent_read(&mutator->known, (struct fl_bytes){bytes, size}, &schedule);
     fl_schedule_free(&schedule);
     bool is_foreign = mutator->exchange && note_pick(mutator, (struct fl_bytes){bytes, size});
-    if (branches(mutator)) {
+    if (branches(mutator) && !fl_guides_with(mutator->shared->guides, FL_GUIDE_MUTATES)) {
         fl_archive_scan(mutator->archive);
         return MUTANTS_PER_IDLE_PICK;
     }
+    if (branches(mutator) && mutator->picks++ % PICKS_PER_SCAN == 0)
+        fl_archive_scan(mutator->archive);
     if (is_foreign)
         return MUTANTS_PER_FOREIGN_PICK;
     return MUTANTS_PER_PICK + fl_bonus_claim(fl_bonus_find(mutator->shared, bytes, size));
@@ -89,11 +91,6 @@ uint8_t afl_custom_queue_new_entry(struct fl_mutator *mutator, const char *path,
     if (origin && branches(mutator))
         fl_archive_add(mutator->archive, path);
     return 0;
-}
-
-static void count_last_run(struct fl_mutator *mutator) {
-    fl_archive_count(mutator->archive, mutator->is_branch ? &mutator->pick : NULL, mutator->shared);
-    mutator->is_branch = false;
 }
 
 /* AFL 4.04c wants a buffer even for 0 bytes. */
@@ -138,11 +135,10 @@ size_t afl_custom_fuzz(struct fl_mutator *mutator, const uint8_t *bytes, size_t 
                        const uint8_t *other, size_t other_size, size_t max_size) {
     join_shared(mutator);
     if (mutator->archive)
-        count_last_run(mutator);
+        fl_archive_count(mutator->archive, mutator->shared);
     if (take_found(mutator, max_size) || take_untried(mutator, max_size))
         return hand_over(mutator, out);
-    mutator->is_branch = branches(mutator) && fl_make_branch(mutator, max_size);
-    if (!mutator->is_branch)
+    if (!branches(mutator) || !fl_make_branch(mutator, max_size))
         fl_make_mutant(mutator, (struct fl_bytes){bytes, size},
                        (struct fl_bytes){other, other ? other_size : 0}, max_size);
     if (mutator->shared)

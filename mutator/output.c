@@ -16,7 +16,7 @@ void fl_output_free(struct fl_output *output) {
 
 /* The mutations come first, in the order of their table. NULL past the last row. */
 static const char *row_name(size_t row) {
-    static const char *const others[] = {"branch", "live-on"};
+    static const char *const others[] = {"branch", "live", "live-on"};
     if (row < fl_mutation_count)
         return fl_mutations[row].name;
     row -= fl_mutation_count;

@@ -15,18 +15,19 @@ struct fl_mutator {
     struct fl_output output;
     struct fl_shared_state *shared;             /* NULL until the shim has made one. */
     struct fl_configuration_exchange *exchange; /* NULL unless the campaign explores. */
-    struct fl_archive *archive;                 /* NULL unless the guides branch. */
+    struct fl_archive *archive;                 /* NULL unless the runs are live. */
     struct fl_pick pick;
     uint32_t branches_left; /* From that pick. */
-    long fresh_runs, branch_runs;
-    bool is_branch; /* The output is one. */
+    long fresh_runs, branch_runs, picks;
     struct fl_trim trim;
     int32_t trim_rounds;
 };
 
-/* branch.c: keeps an entry of the archive up to a moment, and gives it a new ending. False if the
- * output is to be a mutant instead. */
+/* live.c: the two ways in which a live run begins. Each returns false if the output is to be made
+ * otherwise. The first keeps an entry of the archive up to a moment. The second replaces the
+ * generator's steps. */
 bool fl_make_branch(struct fl_mutator *mutator, size_t max_size);
+bool fl_start_afresh(struct fl_mutator *mutator, const struct fl_generator *generator);
 /* mutant.c: changes the entry that AFL has picked, or draws a new schedule with its profile. The
  * output has no bytes if none fits. */
 void fl_make_mutant(struct fl_mutator *mutator, struct fl_bytes parent, struct fl_bytes partner,

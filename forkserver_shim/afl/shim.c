@@ -240,11 +240,13 @@ static bool await_child(struct shim *shim, pid_t child) {
 static struct fl_input_form form_of(const struct shim *shim) {
     const struct fl_buffer *input = &shim->input;
     struct fl_live_header live;
-    if (!fl_live_detect(input->data, input->size, &live))
-        return (struct fl_input_form){.forecast = fl_search_forecast(shim->context.search, input)};
-    return (struct fl_input_form){.skipped = sizeof live,
-                                  .is_open = true,
-                                  .open_us = (int64_t)FL_MIN(live.from_us, (uint64_t)UINT32_MAX)};
+    struct fl_input_form form = {.forecast = fl_search_forecast(shim->context.search, input)};
+    if (fl_live_detect(input->data, input->size, &live)) {
+        form.skipped = sizeof live;
+        form.is_open = true;
+        form.open_us = live.from_us;
+    }
+    return form;
 }
 
 static pid_t fork_child(struct shim *shim, struct fl_error *err) {

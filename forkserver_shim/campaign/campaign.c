@@ -83,7 +83,7 @@ static bool needs_few_seeds(const struct fl_runner *runner) {
     struct fl_profile profile = {0};
     fl_nemesis_profile(fl_runner_target(runner), &profile);
     bool few = !fl_profile_delivers(&profile) &&
-               (fl_guides_with(guides, FL_GUIDE_BRANCHES) || fl_guides_blind(guides));
+               (fl_guides_with(guides, FL_GUIDE_IS_LIVE) || fl_guides_blind(guides));
     fl_profile_free(&profile);
     return few;
 }

@@ -1,7 +1,5 @@
 #include "feedback/orders.h"
 
-#include "base/knob.h"
-
 #include <stdlib.h>
 #include <string.h>
 

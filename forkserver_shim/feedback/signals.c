@@ -1,6 +1,5 @@
 #include "feedback/signals.h"
 
-#include "base/knob.h"
 #include "feedback/orders.h"
 #include "feedback/replicas.h"
 #include "feedback/trigger_points.h"
@@ -35,7 +34,7 @@ void fl_firsts_add(struct fl_firsts *firsts, enum fl_family family, uint64_t fea
     if (family != FL_FAMILY_POINT) /* A live run knows those by their kind. */
         feature = fl_mix(feature, family) | UINT64_C(1) << 63;
     if (!firsts->is_open || firsts->list.count == FEATURES_MAX ||
-        fl_table_get(&firsts->known, feature) || K("off", 0) >> family & 1)
+        fl_table_get(&firsts->known, feature))
         return;
     fl_table_put(&firsts->known, feature, feature);
     FL_PUSH(&firsts->list, (struct fl_first){feature, firsts->event, family});
@@ -135,23 +134,16 @@ static uint32_t time_us_of(const struct fl_signals *signals, int64_t time) {
     return FL_MIN((time - fl_timeline_origin_time(signals->timeline)) / FL_US, UINT32_MAX);
 }
 
-static bool has_room(const struct fl_moments *moments, uint32_t event, enum fl_family family) {
-    for (size_t i = moments->count; i-- > 0 && moments->items[i].event == event;)
-        if (moments->items[i].family == family)
-            return false;
-    return moments->count < FL_MOMENTS_MAX;
-}
-
-static void add_moment(const struct fl_signals *signals, struct fl_trigger_point point,
-                       uint32_t event, enum fl_family family, struct fl_moments *moments) {
-    struct fl_rare_moment moment;
-    memset(&moment, 0, sizeof moment); /* Its padding goes into a file. */
-    moment.point = point;
-    moment.point.peer = (int8_t)fl_latest_peer(signals->timeline, event, point.node);
-    moment.event = event;
-    moment.family = family;
-    moment.disagreement = signals->disagreements.items[event];
-    FL_PUSH(moments, moment);
+static void offer(const struct fl_signals *signals, struct fl_moment_filter filter,
+                  struct fl_rare_moment moment, struct fl_moments *moments) {
+    if (!filter.wants || !filter.wants(filter.context, moment.feature, moment.time_us))
+        return;
+    for (size_t i = moments->count; i-- > 0 && moments->items[i].event == moment.event;)
+        if (moments->items[i].family == moment.family)
+            return;
+    moment.disagreement = signals->disagreements.items[moment.event];
+    if (moments->count < FL_MOMENTS_MAX)
+        FL_PUSH(moments, moment);
 }
 
 void fl_signals_collect(const struct fl_signals *signals, struct fl_moment_filter filter,
@@ -159,14 +151,16 @@ void fl_signals_collect(const struct fl_signals *signals, struct fl_moment_filte
     size_t count = 0;
     const struct fl_event *events = fl_timeline_events(signals->timeline, &count);
     FL_EACH (first, &signals->firsts.list) {
+        const struct fl_event *event = &events[first->event];
         FL_PUSH(features, first->feature);
-        if (filter.wants &&
-            filter.wants(filter.context, first->feature, first->family,
-                         time_us_of(signals, events[first->event].time)) &&
-            has_room(moments, first->event, first->family))
-            add_moment(signals,
-                       fl_trigger_point_at(signals->timeline, first->event, first->feature),
-                       first->event, first->family, moments);
+        offer(signals, filter,
+              (struct fl_rare_moment){.feature = first->feature,
+                                      .time_us = time_us_of(signals, event->time),
+                                      .event = first->event,
+                                      .node = event->machine,
+                                      .family = first->family,
+                                      .is_event = true},
+              moments);
     }
 }
 
@@ -176,18 +170,14 @@ void fl_signals_collect_hits(const struct fl_signals *signals, const struct fl_h
     for (size_t i = 0; hits && i < hits->count && hits->items[i].events <= signals->next; i++) {
         const struct fl_hit *hit = &hits->items[i];
         FL_PUSH(features, hit->feature);
-        if (!filter.wants || hit->events <= fl_timeline_origin(signals->timeline) ||
-            hit->machine >= signals->node_count)
-            continue;
-        uint32_t time_us = time_us_of(signals, hit->time);
-        if (filter.wants(filter.context, hit->feature, family, time_us) &&
-            has_room(moments, hit->events - 1, family))
-            add_moment(signals,
-                       (struct fl_trigger_point){.kind = hit->feature,
-                                                 .time_us = time_us,
-                                                 .since_us = time_us,
-                                                 .node = (int8_t)hit->machine,
-                                                 .sort = FL_POINT_OTHER},
-                       hit->events - 1, family, moments);
+        if (hit->events > fl_timeline_origin(signals->timeline) &&
+            hit->machine < signals->node_count)
+            offer(signals, filter,
+                  (struct fl_rare_moment){.feature = hit->feature,
+                                          .time_us = time_us_of(signals, hit->time),
+                                          .event = hit->events - 1,
+                                          .node = hit->machine,
+                                          .family = family},
+                  moments);
     }
 }

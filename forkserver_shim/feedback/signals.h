@@ -22,7 +22,7 @@ void fl_signals_advance(struct fl_signals *signals, size_t end);
 struct fl_moment_filter {
     void *context;
     /* NULL wants none. */
-    bool (*wants)(void *context, uint64_t feature, enum fl_family family, uint32_t time_us);
+    bool (*wants)(void *context, uint64_t feature, uint32_t time_us);
 };
 
 /* Each appends the features up to where the signals have come, and the moments that are wanted, at

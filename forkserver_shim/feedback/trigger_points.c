@@ -10,8 +10,6 @@
 
 /* A node that is silent for longer has finished with what it was doing. */
 #define BUSY_NS (3 * FL_MS)
-/* A trigger starts to count this much earlier, to find an event that has moved a little. */
-#define LEAD_NS (20 * FL_MS)
 enum { FIELDS_MAX = 16, CLASS_SLOTS = 1024, KINDS_MAX = 2048, REPEATS_MAX = 2 };
 
 /* How a field compares with the highest value that the node has seen under its name. */
@@ -130,6 +128,14 @@ static enum fl_point_sort sort_of(const struct fl_event *event) {
     }
 }
 
+static int8_t latest_peer(const struct fl_event *events, size_t index, int node_count) {
+    for (size_t i = index + 1; i-- > 0 && events[index].time - events[i].time <= BUSY_NS;)
+        if (events[i].machine == events[index].machine && events[i].peer >= 0 &&
+            events[i].peer < node_count)
+            return (int8_t)events[i].peer;
+    return -1;
+}
+
 bool fl_trigger_point_describe(const struct fl_timeline *timeline, size_t first, size_t index,
                                uint64_t kind, struct fl_trigger_point *point) {
     const struct fl_target *target = fl_timeline_target(timeline);
@@ -141,7 +147,7 @@ bool fl_trigger_point_describe(const struct fl_timeline *timeline, size_t first,
     point->occurrences = 1;
     point->time_us = FL_MIN((event->time - fl_timeline_origin_time(timeline)) / FL_US, UINT32_MAX);
     point->node = event->machine;
-    point->peer = event->peer < (int)target->nodes.count ? event->peer : -1;
+    point->peer = latest_peer(events, index, (int)target->nodes.count);
     point->sort = sort_of(event);
     snprintf(point->class_name, sizeof point->class_name, "%s", event->class_name);
 
@@ -154,31 +160,6 @@ bool fl_trigger_point_describe(const struct fl_timeline *timeline, size_t first,
         fl_events_check_class(target, event->class_name, &ignored) == 0)
         point->count = matches;
     return point->count > 0;
-}
-
-int fl_latest_peer(const struct fl_timeline *timeline, size_t index, int node) {
-    size_t count = 0;
-    const struct fl_event *events = fl_timeline_events(timeline, &count);
-    int node_count = (int)fl_timeline_target(timeline)->nodes.count;
-    for (size_t i = index + 1; i-- > 0 && events[index].time - events[i].time <= LEAD_NS;)
-        if (events[i].machine == node && events[i].peer >= 0 && events[i].peer < node_count)
-            return events[i].peer;
-    return -1;
-}
-
-struct fl_trigger_point fl_trigger_point_at(const struct fl_timeline *timeline, size_t index,
-                                            uint64_t kind) {
-    size_t count = 0;
-    const struct fl_event *events = fl_timeline_events(timeline, &count);
-    int64_t origin = fl_timeline_origin_time(timeline);
-    int64_t since = FL_MAX(events[index].time - origin - LEAD_NS, 0) / FL_MS * FL_MS;
-    size_t first = index;
-    while (first > fl_timeline_origin(timeline) && events[first - 1].time > origin + since)
-        first--;
-    struct fl_trigger_point point;
-    fl_trigger_point_describe(timeline, first, index, kind, &point);
-    point.since_us = FL_MIN(since / FL_US, point.time_us);
-    return point;
 }
 
 void fl_trigger_points_of(const struct fl_timeline *timeline, struct fl_trigger_points *points) {
@@ -194,7 +175,9 @@ void fl_trigger_points_of(const struct fl_timeline *timeline, struct fl_trigger_
         if (position) {
             points->items[position - 1].occurrences++;
         } else if (points->count < KINDS_MAX) {
-            FL_PUSH(points, fl_trigger_point_at(timeline, i, kind));
+            struct fl_trigger_point point;
+            fl_trigger_point_describe(timeline, i, i, kind, &point);
+            FL_PUSH(points, point);
             fl_table_put(&positions, kind, points->count);
         }
     }

@@ -26,12 +26,5 @@ uint64_t fl_point_reader_advance(struct fl_point_reader *reader);
 bool fl_trigger_point_describe(const struct fl_timeline *timeline, size_t first, size_t index,
                                uint64_t kind, struct fl_trigger_point *point);
 
-/* The same, counted from a little earlier. One that no trigger can name has count 0. */
-struct fl_trigger_point fl_trigger_point_at(const struct fl_timeline *timeline, size_t index,
-                                            uint64_t kind);
-
-/* Appends the first event of each kind since time 0. */
+/* Appends the first event of each kind since time 0. Its trigger is of no use. */
 void fl_trigger_points_of(const struct fl_timeline *timeline, struct fl_trigger_points *points);
-
-/* The node with which `node` exchanged a message at that event or shortly before, or -1. */
-int fl_latest_peer(const struct fl_timeline *timeline, size_t index, int node);

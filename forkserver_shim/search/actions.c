@@ -1,5 +1,6 @@
 #include "search/actions.h"
 
+#include "base/knob.h"
 #include "proto/selector.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@ enum aim {
     AIM_LEADER, /* The holder of the target's first role. */
     AIM_ANY,    /* One node. For an undoing, another that needs it. */
     AIM_MANY,   /* Several nodes. For an undoing, all. */
+    AIM_PEER,   /* The node with which that of the trigger point has just exchanged a message. */
     AIMS,
 };
 
@@ -46,6 +48,8 @@ static bool can_aim(const struct fl_actions *actions, const struct action *fault
     bool of_cluster = fl_kind_info(fault->kind)->victims_are == FL_VICTIMS_CLUSTER;
     if (of_cluster || (fault->operation && !fault->has_subject))
         return fault->aim == AIM_ANY || (fault->operation && fault->aim == AIM_HERE);
+    if (fault->aim == AIM_PEER)
+        return !fault->operation;
     if (fault->aim == AIM_MANY)
         return !fault->operation && fl_most_victims(actions->generator, fault->kind) > 1;
     return fault->aim != AIM_LEADER || listed(actions, FL_PROFILE_ROLES)->count > 0;
@@ -66,19 +70,21 @@ static void add_fault(struct fl_actions *actions, struct action fault) {
 static void add_operations(struct fl_actions *actions, double weight) {
     const struct fl_names *plain = listed(actions, FL_PROFILE_OPERATIONS);
     const struct fl_names *of_members = listed(actions, FL_PROFILE_MEMBER_OPERATIONS);
-    struct action fault = {.kind = FL_STEP_ADMIN,
-                           .weight = weight / (double)(plain->count + of_members->count)};
+    double each = weight / (double)(plain->count + of_members->count);
+    struct action fault = {.kind = FL_STEP_ADMIN};
     FL_EACH (name, plain) {
         fault.operation = *name;
+        fault.weight = each * draw_favour(actions);
         add_fault(actions, fault);
     }
     fault.has_subject = true;
     FL_EACH (name, of_members) {
         fault.operation = *name;
+        fault.weight = each * draw_favour(actions);
         add_fault(actions, fault);
     }
     /* These also bring in a node that was never a member. */
-    fault.weight /= 10;
+    fault.weight = each / 2;
     FL_EACH (name, listed(actions, FL_PROFILE_UNDO_OPERATIONS)) {
         fault.operation = *name;
         add_fault(actions, fault);
@@ -102,7 +108,7 @@ struct fl_actions *fl_actions_create(const struct fl_generator *generator) {
             add(actions, (struct action){.kind = kind, .undoes = true, .aim = AIM_ANY});
             add(actions, (struct action){.kind = kind, .undoes = true, .aim = AIM_MANY});
         } else if (weight > 0 && kind == FL_STEP_ADMIN) {
-            add_operations(actions, weight * draw_favour(actions));
+            add_operations(actions, weight);
         } else if (weight > 0) {
             add_fault(actions,
                       (struct action){.kind = kind, .weight = weight * draw_favour(actions)});
@@ -126,12 +132,13 @@ static enum fl_effect effect_of(enum fl_kind fault) {
 }
 
 static double fault_weight(const struct action *fault, const struct fl_situation *situation) {
-    static const double at_point[AIMS] = {0.66, 0.12, 0.07, 0.15};
+    static const double at_point[AIMS] = {0.56, 0.1, 0.05, 0.14, 0.15};
     static const double of_cut[AIMS] = {0.05, 0.7, 0.2, 0.05};
     static const double of_halt[AIMS] = {0.25, 0.35, 0.15, 0.25};
     static const double of_operation[AIMS] = {0.35, 0.15, 0.5};
     static const double of_nuisance[AIMS] = {0.1, 0.35, 0.2, 0.35};
-    if (fault->aim == AIM_HERE && situation->here < 0)
+    if ((fault->aim == AIM_HERE && situation->here < 0) ||
+        (fault->aim == AIM_PEER && (!situation->point || situation->point->peer < 0)))
         return 0;
     enum fl_effect effect = effect_of(fault->kind);
     if (situation->point && effect != FL_EFFECT_OPERATION)
@@ -174,7 +181,7 @@ static struct rating rate_undoing(const struct action *undo, const struct fl_sit
     double weight = undo->kind == FL_STEP_HEAL && undo->aim == AIM_MANY ? 3 : 1;
     if (undo->kind == FL_STEP_HEAL && situation->freshly_cut)
         weight *= 0.03;
-    if (undo->kind == FL_STEP_HEAL && !relieves)
+    if (undo->kind == FL_STEP_HEAL && !relieves && !situation->freshly_delayed)
         weight *= 0.15;
     return (struct rating){relieves ? FL_EFFECT_REPAIR : FL_EFFECT_OTHER_UNDO, idle ? 0 : weight};
 }
@@ -208,6 +215,9 @@ static double share_of(enum fl_effect effect, const struct fl_situation *situati
         [FL_STUCK] = {0, 3, 22, 8, 6, 65, 2},
     };
     double share = (situation->point ? at_point : at_time)[situation->health][effect];
+    /* After a short delay, later messages overtake those that it has held up. */
+    if (effect == FL_EFFECT_OTHER_UNDO && situation->freshly_delayed)
+        return 100;
     /* A restart tests what the node has stored, however soon it comes. */
     return effect == FL_EFFECT_REPAIR && situation->last_effect == FL_EFFECT_HALT ? 6 * share
                                                                                   : share;
@@ -275,6 +285,8 @@ static struct fl_step fault_step(const struct fl_actions *actions, const struct 
     const struct fl_generator *generator = actions->generator;
     struct fl_step step = {.kind = fault->kind, .name = fault->operation};
     fl_draw_value(generator, &step);
+    if (step.kind == FL_STEP_DELAY && K("overtake", 1) && fl_rng_one_in(generator->rng, 2))
+        step.value = fl_draw_span(generator);
     const char *here = node_name(actions, situation->here);
     const char *node = fault->aim == AIM_LEADER ? listed(actions, FL_PROFILE_ROLES)->items[0]
                        : fault->aim == AIM_MANY ? draw_many(actions, fault->kind)
@@ -283,6 +295,8 @@ static struct fl_step fault_step(const struct fl_actions *actions, const struct 
         if (fault->has_subject)
             step.victim = fault->aim == AIM_LEADER ? node : draw_subject(actions, fault, situation);
         step.peer = fault->aim == AIM_HERE ? here : NULL;
+    } else if (fault->aim == AIM_PEER) {
+        fl_aim_step(generator, &step, node_name(actions, situation->point->peer), here);
     } else if (fault->aim == AIM_HERE) {
         fl_aim_step(generator, &step, here,
                     situation->point ? node_name(actions, situation->point->peer) : NULL);

@@ -34,6 +34,7 @@ struct fl_situation {
     uint64_t hash; /* Of what impairs the nodes, and which of them hold the first role. */
     enum fl_effect last_effect;
     bool freshly_cut;                     /* The cluster has had no time to notice the last cut. */
+    bool freshly_delayed;                 /* The last action was a delay. */
     bool starved;                         /* It has long served no request. */
     const struct fl_trigger_point *point; /* The event at hand, or NULL. */
     int here; /* Its node, or else the last one that was aimed at, or -1. */

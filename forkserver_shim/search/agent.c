@@ -10,6 +10,7 @@
  */
 #include "search/agent.h"
 
+#include "base/knob.h"
 #include "feedback/trigger_points.h"
 #include "proto/wire.h"
 #include "search/actions.h"
@@ -19,7 +20,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { TICKS = 2000, STEPS_MAX = 160 };
+enum { TICKS = 2000, DECISIONS_MAX = 320 };
+enum { PASSED_POINTS_MAX = 15 }; /* Between the moment of a branch and its first action. */
 /* A cluster is starved once it has served nothing for so many paces, and failed so many requests.
  */
 enum { STARVED_PACES = 2, STARVED_REQUESTS = 3 };
@@ -59,8 +61,10 @@ struct fl_agent {
     bool marked;
     struct fl_trigger_point point; /* That it is about to act at. */
     int here;
+    int64_t points_to_pass; /* Before the first action of a branch. */
     uint64_t last_choice;
     enum fl_effect last_effect;
+    enum fl_kind last_kind;
     int64_t cut_noticed_us; /* When the cluster has had time to notice the last cut. */
     int64_t leaderless_us;  /* Since when the cluster has been so without a break, or -1. */
     uint64_t reign;         /* Of the newest holder of the first role at that time. */
@@ -119,6 +123,8 @@ static struct fl_situation observe(struct fl_agent *agent, const struct fl_trigg
 
     struct fl_situation situation = {.node_count = agent->profile.lists[FL_PROFILE_NODES].count,
                                      .last_effect = agent->last_effect,
+                                     .freshly_delayed =
+                                         agent->last_kind == FL_STEP_DELAY && K("overtake", 1),
                                      .freshly_cut = now_us(agent) < agent->cut_noticed_us,
                                      .starved = is_starved(agent),
                                      .point = point,
@@ -223,8 +229,8 @@ static void withdraw_waiting_steps(struct fl_agent *agent) {
 }
 
 static bool is_done(const struct fl_agent *agent) {
-    return now_us(agent) >= fl_faults_end(&agent->profile) ||
-           agent->schedule.steps.count >= STEPS_MAX;
+    return now_us(agent) >= agent->input->header.until_us ||
+           agent->report.decisions.count >= DECISIONS_MAX;
 }
 
 /* Faults that come before the first success can keep the whole run from testing anything. */
@@ -257,8 +263,10 @@ static void act(struct fl_agent *agent, uint32_t time_us, const struct fl_trigge
     bool applied = step.kind && fl_nemesis_strike(agent->nemesis, &step, &victims);
     if (applied || point)
         fl_schedule_add(&agent->schedule, step);
-    if (applied)
+    if (applied) {
         agent->last_effect = fl_actions_effect(agent->actions, chosen, &situation);
+        agent->last_kind = step.kind;
+    }
     if (applied && agent->last_effect == FL_EFFECT_CUT)
         agent->cut_noticed_us = now_us(agent) + agent->input->pace_us * 3 / 4;
     /* The subject of an operation is not where it happens. */
@@ -295,10 +303,13 @@ static void tick(void *context, uint64_t time_us) {
 
 /* Every kind gets about the same share of the actions, however common it is. Each run also favours
  * some classes of its own. */
-static bool is_tempting(struct fl_agent *agent, uint64_t kind, const char *class_name) {
+static bool is_tempting(struct fl_agent *agent, uint64_t kind, const struct fl_event *event,
+                        size_t index) {
     const struct fl_agent_input *input = agent->input;
-    if (agent->report.decisions.count == 0 && input->header.point_kind)
-        return kind == input->header.point_kind;
+    const char *class_name = event->class_name;
+    if (agent->report.decisions.count == 0 && input->header.event)
+        return index >= input->header.event && event->machine == agent->here &&
+               agent->points_to_pass-- <= 0;
     double per_run = (fl_point_count_of(input->point_counts, kind).events + 1.0) /
                      ((double)input->point_counts->runs + 1);
     bool favoured =
@@ -314,7 +325,7 @@ static void on_event(void *context) {
     watch_requests(agent, &events[count - 1]);
     if (!kind || agent->busy || !agent->marked || is_done(agent) || is_too_early(agent))
         return;
-    if (!is_tempting(agent, kind, events[count - 1].class_name) ||
+    if (!is_tempting(agent, kind, &events[count - 1], count - 1) ||
         !fl_trigger_point_describe(agent->timeline, agent->since.event, count - 1, kind,
                                    &agent->point))
         return;
@@ -349,7 +360,7 @@ static void start(void *context, const struct fl_record *record) {
         watch_requests(agent, &events[i]);
 
     uint64_t tick_us = FL_MAX(agent->profile.duration_us / TICKS / 1000, 1) * 1000;
-    for (uint64_t time_us = input->header.from_us; time_us < fl_faults_end(&agent->profile);
+    for (uint64_t time_us = input->header.from_us; time_us < input->header.until_us;
          time_us += tick_us)
         fl_nemesis_at(agent->nemesis, (uint32_t)time_us, tick, agent);
     /* Leisurely runs find as much as hasty ones, and other things. */
@@ -357,10 +368,18 @@ static void start(void *context, const struct fl_record *record) {
     agent->pace_us = fmin(leisure * (double)input->pace_us,
                           fmax(agent->profile.duration_us / 4.0, (double)input->pace_us));
     bool has_faults = fl_draw_kind(&agent->generator) != 0;
-    agent->eagerness = has_faults * draw_log_uniform(agent, 0.04, 0.5) / leisure;
+    agent->eagerness =
+        K("eager", 10) / 10.0 * has_faults * draw_log_uniform(agent, 0.04, 0.5) / leisure;
     agent->due_us = (int64_t)(input->header.from_us + tick_us);
-    if (!input->header.point_kind)
+    if (input->header.event && input->header.node < agent->profile.lists[FL_PROFILE_NODES].count) {
+        agent->here = (int)input->header.node;
+        agent->points_to_pass = draw_fraction(agent) * 100 < K("pass", 20)
+                                    ? INT64_MAX
+                                    : (int64_t)fl_log_uniform(&agent->rng, 1, K("pp", 15)) - 1;
+        agent->due_us += (int64_t)(draw_log_uniform(agent, 0.1, 1) * (double)input->pace_us);
+    } else {
         agent->due_us += (int64_t)(draw_fraction(agent) * (double)input->pace_us / 2);
+    }
 }
 
 static void finish(void *context) {
@@ -385,14 +404,8 @@ int fl_agent_run(struct fl_runner *runner, const struct fl_agent_input *input,
         .leaderless_us = -1,
     };
     copy_schedule(prefix, &agent.schedule);
-    const struct fl_step_source source = {
-        prefix,
-        &agent.schedule,
-        &agent,
-        start,
-        on_event,
-        finish,
-        (int64_t)FL_MIN(input->header.from_us, (uint64_t)UINT32_MAX)};
+    const struct fl_step_source source = {prefix, &agent.schedule,      &agent, start, on_event,
+                                          finish, input->header.from_us};
     int status = fl_runner_play(runner, &source, NULL, result, err);
     if (status == 0)
         *report = agent.report;

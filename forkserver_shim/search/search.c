@@ -1,7 +1,6 @@
 #include "search/search.h"
 
 #include "base/file.h"
-#include "base/knob.h"
 #include "search/reward.h"
 #include "target/target.h"
 
@@ -24,6 +23,7 @@ enum {
     RECENT_RUNS_MAX = 512, /* Of a mutation, before its recent figures are halved. */
     YIELD_RUNS_MAX = 64,   /* Likewise, of a way. */
     PAYOFFS_EVERY = 16,    /* So many runs, their file is written. */
+    RENEWAL_ODDS = 16,     /* Of a common feature's getting another moment. */
     GAIN_OF_KEEPING = 2,   /* In new states. */
     GAIN_OF_STATES_MAX = 3,
 };
@@ -74,16 +74,14 @@ static bool set_bit(uint8_t *bits, size_t size, uint64_t hash) {
 
 /* What a run has from its parent says nothing of how rare it is. A common feature gets another
  * moment now and then, so that none depends for ever on the runs that had it first. */
-static bool sight(void *context, uint64_t feature, enum fl_family family, uint32_t time_us) {
+static bool sight(void *context, uint64_t feature, uint32_t time_us) {
     struct fl_shared_state *shared = ((struct fl_search *)context)->shared;
     if (shared->output_branch_us > 0 && time_us <= shared->output_branch_us)
         return !has_bit(shared->known, sizeof shared->known, feature);
-    if (shared->sighting_count < FL_SHARED_SIGHTINGS) {
-        shared->sightings[shared->sighting_count].slot = feature % FL_FEATURE_SLOTS;
-        shared->sightings[shared->sighting_count++].family = family;
-    }
+    if (shared->sighting_count < FL_SHARED_SIGHTINGS)
+        shared->sightings[shared->sighting_count++] = feature % FL_FEATURE_SLOTS;
     return !has_bit(shared->common, sizeof shared->common, feature) ||
-           (feature ^ shared->output_hash) / 256 % K("known", 16) == 0;
+           (feature ^ shared->output_hash) / 256 % RENEWAL_ODDS == 0;
 }
 
 struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *runner, bool resuming,
@@ -102,6 +100,7 @@ struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *ru
     search->shared->guides = search->guides.set;
     search->shared->interval_us = search->guides.interval_us;
     search->shared->depth = search->guides.depth;
+    search->shared->branch_share = search->guides.branch_share;
     search->shared->only_swaps = search->guides.only_swaps;
     memset(search->shared->crashes, 0, sizeof search->shared->crashes);
     /* AFL runs its queue again, which renews the moments: the target may have changed. */
@@ -109,7 +108,7 @@ struct fl_search *fl_search_open(const char *worker_folder, struct fl_runner *ru
     memset(search->shared->common, 0, sizeof search->shared->common);
     search->shared->output_hash = search->shared->output_branch_us = 0;
     search->shared->sighting_count = 0;
-    if (fl_guides_with(search->guides.set, FL_GUIDE_BRANCHES))
+    if (fl_guides_with(search->guides.set, FL_GUIDE_IS_LIVE))
         fl_runner_want_moments(runner, (struct fl_moment_filter){search, sight});
     char *path = fl_format("%s/../.states", worker_folder);
     search->measured = fl_state_file_open(path, fl_state_measure.threshold, FL_STATES_MAX);

@@ -10,6 +10,7 @@
 
 #define THRESHOLD 0.7
 #define TEMPERATURE 0.1
+#define BRANCH_SHARE 0.5
 enum { TIME_US_MIN = 10000, DEPTH = 3, DEPTH_MAX = 100 };
 
 static const struct row {
@@ -87,13 +88,17 @@ static int read_mutations(const char *text, struct fl_guides *guides, struct fl_
     return fl_error_set(err, "'%.60s' is neither `all` nor `swaps`", text);
 }
 
+static int read_branches(const char *text, struct fl_guides *guides, struct fl_error *err) {
+    return read_number(text, 0, 1, &guides->branch_share, err);
+}
+
 static const struct {
     const char *key;
     int (*read)(const char *text, struct fl_guides *guides, struct fl_error *err);
 } settings[] = {
     {"window", read_window},           {"threshold", read_threshold}, {"summary", read_summary},
     {"temperature", read_temperature}, {"interval", read_interval},   {"depth", read_depth},
-    {"mutations", read_mutations},
+    {"mutations", read_mutations},     {"branches", read_branches},
 };
 
 static int add_setting(const char *key, const char *value, struct fl_guides *guides,
@@ -128,8 +133,10 @@ static int add_all(const char *text, struct fl_guides *guides, struct fl_error *
 }
 
 int fl_guides_parse(const char *text, struct fl_guides *guides, struct fl_error *err) {
-    *guides =
-        (struct fl_guides){.threshold = THRESHOLD, .temperature = TEMPERATURE, .depth = DEPTH};
+    *guides = (struct fl_guides){.threshold = THRESHOLD,
+                                 .temperature = TEMPERATURE,
+                                 .branch_share = BRANCH_SHARE,
+                                 .depth = DEPTH};
     if ((text && add_all(text, guides, err) != 0) ||
         (guides->set == 0 && add_all(FL_GUIDES_DEFAULT, guides, err) != 0))
         return -1;
@@ -167,7 +174,7 @@ bool fl_guides_blind(fl_guide_set set) {
     for (enum fl_guide guide = 0; guide < FL_GUIDE_COUNT; guide++)
         if (fl_guides_has(set, guide) && strcmp(rows[guide].features, "none") != 0)
             return false;
-    return !fl_guides_with(set, FL_GUIDE_BRANCHES);
+    return !fl_guides_with(set, FL_GUIDE_IS_SIGNAL);
 }
 
 /* A generator that does not choose gives way to any other guide. */

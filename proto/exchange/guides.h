@@ -17,15 +17,13 @@
         "an agent learns which faults to choose during each run, as in Mallory") \
     ROW(UNIFORM,  "uniform",  hb,    none,   FL_GUIDE_LIVE_TRAITS, \
         "the same, but the agent ignores what it has learnt") \
-    ROW(HB,       "hb",       hb,    none,   FL_GUIDE_BRANCHES | FL_GUIDE_HAS_POINTS, \
+    ROW(HB,       "hb",       hb,    none,   FL_GUIDE_MUTATES | FL_GUIDE_HAS_POINTS, \
         "mutates schedules that showed a new happens-before order") \
-    ROW(MODEL,    "model",    model, none,   FL_GUIDE_NEEDS_MODEL, \
+    ROW(MODEL,    "model",    model, none,   FL_GUIDE_MUTATES | FL_GUIDE_NEEDS_MODEL, \
         "mutates those that reached new states of the TLA+ model, as in ModelFuzz") \
-    ROW(EDGES,    "edges",    edges, none,   0, \
+    ROW(EDGES,    "edges",    edges, none,   FL_GUIDE_MUTATES, \
         "mutates those that took new edges in nodes built with afl-cc") \
-    ROW(CODE,     "code",     none,  none,   FL_GUIDE_BRANCHES, \
-        "branches where a node reached a rare block of its code, with no rebuild") \
-    ROW(TRACE,    "trace",    trace, none,   0, \
+    ROW(TRACE,    "trace",    trace, none,   FL_GUIDE_MUTATES, \
         "mutates those that gave any new sequence of events") \
     ROW(PCT,      "pct",      none,  pct,    FL_GUIDE_CHOOSES | FL_GUIDE_NEEDS_DELIVERY, \
         "a baseline that orders held messages by random priorities") \
@@ -33,15 +31,15 @@
         "a baseline that chooses faults as Jepsen's combined nemesis does") \
     ROW(RANDOM,   "random",   none,  random, 0, \
         "a baseline that draws a new random schedule for each run") \
-    ROW(STATES,   "states",   none,  none,   FL_GUIDE_BRANCHES, \
-        "branches where roles, faults and the lags of replicas came together in a rare way") \
-    ROW(ORDERS,   "orders",   none,  none,   FL_GUIDE_BRANCHES, \
-        "branches where unusual events came in a rare order") \
-    ROW(POINTS,   "points",   none,  none,   FL_GUIDE_BRANCHES | FL_GUIDE_HAS_POINTS, \
-        "branches at rare kinds of event")
+    ROW(CODE,     "code",     none,  none,   FL_GUIDE_IS_SIGNAL, \
+        "a signal: the blocks of the nodes' code, with no rebuild") \
+    ROW(STATES,   "states",   none,  none,   FL_GUIDE_IS_SIGNAL, \
+        "a signal: roles, faults in force, and how the replicas lag") \
+    ROW(ORDERS,   "orders",   none,  none,   FL_GUIDE_IS_SIGNAL, \
+        "a signal: the order of unusual events that are close together")
 // clang-format on
 
-#define FL_GUIDES_DEFAULT "code,states,orders,points"
+#define FL_GUIDES_DEFAULT "adaptive,code,states,orders"
 
 #define FL_GUIDE_HELP_LINE(id, name, features, generator, traits, help) "  " name ": " help "\n"
 #define FL_GUIDES_HELP FL_GUIDE_TABLE(FL_GUIDE_HELP_LINE)
@@ -54,10 +52,10 @@ enum fl_guide_trait {
     FL_GUIDE_IS_LIVE = 1 << 1,
     FL_GUIDE_NEEDS_MODEL = 1 << 2,
     FL_GUIDE_NEEDS_DELIVERY = 1 << 3,
-    FL_GUIDE_BRANCHES = 1 << 4,   /* It has a signal, whose features have moments. */
-    FL_GUIDE_HAS_POINTS = 1 << 5, /* Kinds of trigger point are among those. */
-    FL_GUIDE_LIVE_TRAITS =
-        FL_GUIDE_CHOOSES | FL_GUIDE_IS_LIVE | FL_GUIDE_BRANCHES | FL_GUIDE_HAS_POINTS,
+    FL_GUIDE_IS_SIGNAL = 1 << 4,  /* Its features have moments, at which live runs can branch. */
+    FL_GUIDE_HAS_POINTS = 1 << 5, /* Its features include the kinds of trigger point. */
+    FL_GUIDE_MUTATES = 1 << 6,    /* Its features have no moments, so it needs mutants. */
+    FL_GUIDE_LIVE_TRAITS = FL_GUIDE_CHOOSES | FL_GUIDE_IS_LIVE | FL_GUIDE_HAS_POINTS,
 };
 
 /* A bit for each enum fl_guide. */
@@ -69,9 +67,10 @@ struct fl_guides {
     /* These two are 0 unless given, because their defaults follow the workload's duration. */
     int64_t window_us, interval_us;
     double threshold, temperature;
-    bool per_node;   /* Summaries take nothing in at a receive. */
-    int64_t depth;   /* Of PCT. */
-    bool only_swaps; /* Delivery schedules get ModelFuzz's mutations and no others. */
+    double branch_share; /* Of the live runs. */
+    bool per_node;       /* Summaries take nothing in at a receive. */
+    int64_t depth;       /* Of PCT. */
+    bool only_swaps;     /* Delivery schedules get ModelFuzz's mutations and no others. */
 };
 
 /* Reads guides and KEY=VALUE settings, joined by commas. NULL, or settings alone, mean the default

@@ -47,10 +47,8 @@ static bool take(const struct fl_buffer *bytes, size_t *at, void *item, size_t s
 }
 
 static bool is_sound(const struct fl_rare_moment *moment) {
-    const struct fl_trigger_point *point = &moment->point;
-    return point->node >= 0 && point->since_us <= point->time_us &&
-           point->time_us < FL_TIME_US_MAX && memchr(point->class_name, 0, FL_POINT_CLASS_BYTES) &&
-           moment->family < FL_FAMILIES && moment->disagreement <= FL_DISAGREEMENT_MAX;
+    return moment->time_us < FL_TIME_US_MAX && moment->family < FL_FAMILIES &&
+           moment->disagreement <= FL_DISAGREEMENT_MAX;
 }
 
 void fl_moments_load(const char *worker_folder, uint64_t input_hash, struct fl_moments *moments) {
@@ -72,7 +70,7 @@ void fl_moments_load(const char *worker_folder, uint64_t input_hash, struct fl_m
 static bool was_taken(const struct fl_moments *moments, const struct fl_rare_moment *moment,
                       const struct fl_step *step) {
     if (step->kind == FL_STEP_SEED) /* Nothing reports those. */
-        return step->time_us <= moment->point.time_us;
+        return step->time_us <= moment->time_us;
     uint64_t hash = fl_step_hash(step);
     FL_EACH (taken, &moments->steps)
         if (taken->hash == hash && taken->event <= moment->event)

@@ -4,7 +4,7 @@
  * share, and the mutator reads them once AFL has that run's schedule in its queue. */
 #pragma once
 
-#include "proto/exchange/trigger_point.h"
+#include "proto/schedule.h"
 
 /* Features of one family are of about the same grain, so that their rarities compare. */
 enum fl_family {
@@ -25,10 +25,13 @@ enum { FL_MOMENTS_MAX = 1024, FL_DISAGREEMENT_MAX = 15 };
 
 /* Where a run first had a feature. Plain data, which files hold as it is. */
 struct fl_rare_moment {
-    struct fl_trigger_point point; /* Its kind is the feature. With count 0, only its time tells. */
-    uint32_t event;                /* Its position in the timeline. */
+    uint64_t feature;
+    uint32_t time_us;
+    uint32_t event; /* Its position in the timeline, or that of the last event before it. */
+    uint16_t node;
     uint8_t family;
     uint8_t disagreement; /* Among the replicas. */
+    uint32_t is_event;    /* Or else it lies between two. */
 };
 
 /* A step that left a trace: it applied, or its trigger fired. */

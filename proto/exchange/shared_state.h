@@ -92,6 +92,7 @@ struct fl_shared_state {
     struct fl_payoff payoffs[FL_SHARED_MUTATIONS]; /* The mutator names them, the shim counts. */
 
     /* New fields go at the end, so that the file of an earlier release still opens. */
+    double branch_share; /* Of the live runs. */
     /* Hashes of the signatures of which AFL has saved a crash since this start; then zeroes. */
     uint64_t crashes[FL_SHARED_CRASHES];
 
@@ -101,9 +102,7 @@ struct fl_shared_state {
     struct fl_forecast output_forecast;
     /* The features that its run first had after that time. The mutator takes them. */
     uint32_t sighting_count;
-    struct {
-        uint32_t slot : 24, family : 8;
-    } sightings[FL_SHARED_SIGHTINGS];
+    uint32_t sightings[FL_SHARED_SIGHTINGS]; /* Their slots. */
     /* A bit for each feature since this start, and for each of which the archive has enough. */
     uint8_t known[FL_FEATURE_SLOTS / CHAR_BIT], common[FL_FEATURE_SLOTS / CHAR_BIT];
 };
@@ -130,8 +129,10 @@ uint64_t fl_input_hash(const void *bytes, size_t size);
 struct fl_live_header {
     uint64_t mark; /* FL_LIVE_MARK */
     uint64_t seed;
-    uint64_t from_us;
-    uint64_t point_kind; /* Where to make the first choice, just after that time; or 0. */
+    uint32_t from_us, until_us; /* When the agent may act. */
+    /* In a branch, the agent waits for `node`'s event at this position of the timeline, or for one
+     * soon after it. Otherwise the position is 0. */
+    uint32_t event, node;
 };
 
 #define FL_LIVE_MARK UINT64_C(0x74756f6373ff00ff)

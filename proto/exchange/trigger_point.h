@@ -20,7 +20,9 @@ struct fl_trigger_point {
     uint32_t time_us;
     uint32_t since_us; /* It is event number `count` of its class on its node from this time on. */
     uint16_t count;
-    int8_t node, peer; /* Positions among the target's nodes. `peer` is -1 if there is none. */
+    /* Positions among the target's nodes. `node` has just exchanged a message with `peer`, or that
+     * is -1. */
+    int8_t node, peer;
     uint8_t sort;
     char class_name[FL_POINT_CLASS_BYTES];
 };

@@ -120,7 +120,7 @@ Test(workload_draw, mutations_add_and_change_such_steps_and_leave_legal_schedule
                                      .other = &none};
     struct fl_names used = {0};
     for (int round = 0; round < 2000; round++) {
-        fl_names_intern(&used, fl_mutate(&mutant, false)->name);
+        fl_names_intern(&used, fl_mutate(&mutant)->name);
         struct fl_buffer wire = test_wire(&schedule);
         fl_buffer_free(&wire);
     }
