@@ -1,6 +1,5 @@
 #include "base/knob.h"
 #include "mutator/state.h"
-#include "proto/generate/baselines.h"
 #include "proto/generate/deliveries.h"
 #include "proto/generate/workload.h"
 #include "proto/length.h"
@@ -16,12 +15,6 @@ bool fl_start_afresh(struct fl_mutator *mutator, const struct fl_generator *gene
          fl_rng_one_in(&mutator->rng, MUTANT_ONE_IN)))
         return false;
     generator->schedule->steps.count = 0;
-    if (fl_rng_below(&mutator->rng, mutator->fresh_runs + K("plain", 0) + 1) <
-        (uint64_t)K("plain", 0)) {
-        fl_generate_random(generator, 0);
-        fl_output_note(&mutator->output, "random");
-        return true;
-    }
     fl_schedule_add(generator->schedule, fl_draw_step(generator, FL_STEP_SEED, 0));
     /* The agent could act at the very event that a trigger waits for, and in another order. */
     fl_maybe_vary_workload(generator, false);

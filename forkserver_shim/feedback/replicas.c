@@ -4,20 +4,21 @@
 
 #include <stdlib.h>
 
-enum { FAR = 4 }; /* A lag that ordinary replication seldom has. */
+enum { FAR = 4 };      /* A lag that ordinary replication seldom has. */
+enum { LAGS_MAX = 3 }; /* Of the counters in which one node lags, no more are told apart. */
 
 /* Counters that need no number in any event: how many requests had succeeded when the node last did
  * this. */
 enum { SYNCED = 1, WROTE, HEARD };
 
-enum health { WELL, HINDERED, CUT_OFF, DOWN };
+enum health { WELL, CUT_OFF, DOWN };
 
 struct node {
     uint64_t role;
     bool is_down, is_unsynced;
-    fl_kinds hindered, cut_off; /* The undoings that it waits for. */
-    uint64_t senders;           /* A bit for each node from which a message is on its way. */
-    uint64_t lags;              /* A bit for each counter in which it does. */
+    fl_kinds cut_off; /* The undoings that it waits for. */
+    uint64_t senders; /* A bit for each node from which a message is on its way. */
+    uint64_t lags;    /* A bit for each counter in which it does. */
     bool is_far;
     uint64_t outline, detail; /* Its descriptions, as they were last shown. */
 };
@@ -84,18 +85,15 @@ static void show_readings(const struct fl_sighting *sighting, const struct fl_re
 /* ---- The nodes ---- */
 
 static enum health health_of(const struct node *node) {
-    return node->is_down ? DOWN : node->cut_off ? CUT_OFF : node->hindered ? HINDERED : WELL;
+    return node->is_down ? DOWN : node->cut_off ? CUT_OFF : WELL;
 }
 
 static void take_fault(struct node *node, const struct fl_sighting *sighting) {
     const struct fl_kind_info *info = sighting->fault;
-    if (info->is_undo) {
-        node->hindered &= ~FL_KIND_BIT(sighting->fault_kind);
+    if (info->is_undo)
         node->cut_off &= ~FL_KIND_BIT(sighting->fault_kind);
-    } else if (info->undo && info->undo != FL_STEP_RESTART && !(info->classes & FL_CLASS_CLOCK)) {
-        bool cuts_off = info->traits & FL_CUTS_OFF || info->undo == FL_STEP_RESUME;
-        *(cuts_off ? &node->cut_off : &node->hindered) |= FL_KIND_BIT(info->undo);
-    }
+    else if (info->traits & FL_CUTS_OFF || info->undo == FL_STEP_RESUME)
+        node->cut_off |= FL_KIND_BIT(info->undo);
 }
 
 /* Returns true if a counter has risen. */
@@ -139,18 +137,10 @@ static int measure_lags(struct fl_replicas *replicas) {
                 node->is_far |= lag >= FAR;
             }
         }
-        disagreement += FL_MIN(__builtin_popcountll(node->lags), 3) + node->is_far;
+        disagreement += FL_MIN(__builtin_popcountll(node->lags), LAGS_MAX) + node->is_far;
         has_conflict &= node->lags != 0;
     }
     return FL_MIN(disagreement + 3 * has_conflict, FL_DISAGREEMENT_MAX);
-}
-
-/* A counter's position depends on the run, and its name does not. */
-static uint64_t hash_of_counters(const struct fl_counters *counters, uint64_t set) {
-    uint64_t hash = 0;
-    for (; set; set &= set - 1)
-        hash += fl_mix(1, counters->items[__builtin_ctzll(set)].name);
-    return hash;
 }
 
 static void show_nodes(struct fl_replicas *replicas, struct fl_firsts *firsts) {
@@ -158,9 +148,9 @@ static void show_nodes(struct fl_replicas *replicas, struct fl_firsts *firsts) {
     for (int index = 0; index < replicas->node_count; index++) {
         struct node *node = &replicas->nodes[index];
         uint64_t part = fl_mix(node->role, health_of(node));
-        uint64_t outline = fl_mix(part, hash_of_counters(&replicas->counters, node->lags));
-        uint64_t detail =
-            fl_mix(outline, node->is_far * 4 + node->is_unsynced * 2 + (node->senders != 0));
+        uint64_t outline = fl_mix(part, (node->lags != 0) + node->is_far);
+        int lags = FL_MIN(__builtin_popcountll(node->lags), LAGS_MAX);
+        uint64_t detail = fl_mix(outline, lags * 4 + node->is_unsynced * 2 + (node->senders != 0));
         if (detail != node->detail)
             fl_firsts_add(firsts, FL_FAMILY_REPLICAS, detail);
         changed |= (uint64_t)(outline != node->outline) << index;

@@ -364,12 +364,13 @@ static void start(void *context, const struct fl_record *record) {
          time_us += tick_us)
         fl_nemesis_at(agent->nemesis, (uint32_t)time_us, tick, agent);
     /* Leisurely runs find as much as hasty ones, and other things. */
-    double leisure = draw_log_uniform(agent, 0.6, 2.5);
+    double leisure = draw_log_uniform(agent, K("llo", 6) / 10.0, K("lhi", 25) / 10.0);
     agent->pace_us = fmin(leisure * (double)input->pace_us,
                           fmax(agent->profile.duration_us / 4.0, (double)input->pace_us));
     bool has_faults = fl_draw_kind(&agent->generator) != 0;
-    agent->eagerness =
-        K("eager", 10) / 10.0 * has_faults * draw_log_uniform(agent, 0.04, 0.5) / leisure;
+    agent->eagerness = has_faults *
+                       draw_log_uniform(agent, K("elo", 40) / 1000.0, K("ehi", 500) / 1000.0) /
+                       leisure;
     agent->due_us = (int64_t)(input->header.from_us + tick_us);
     if (input->header.event && input->header.node < agent->profile.lists[FL_PROFILE_NODES].count) {
         agent->here = (int)input->header.node;
