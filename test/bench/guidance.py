@@ -28,12 +28,12 @@ FIRST_SEED = 1000  # Tuning keeps to the seeds below.
 SEED_COUNT = 10
 ABLATION = {
     "no-checkpoints": Guide("", (("FAULTLINE_CHECKPOINT_MIB", "0"),)),
-    "no-code": Guide("without=code"),
-    "no-states": Guide("without=states"),
-    "no-orders": Guide("without=orders"),
-    "no-points": Guide("without=points"),
-    "no-assertions": Guide("without=assertions"),
-    "adaptive": Guide("adaptive"),
+    "no-branches": Guide("branches=0"),
+    "no-code": Guide("adaptive,states,orders"),
+    "no-states": Guide("adaptive,code,orders"),
+    "no-orders": Guide("adaptive,code,states"),
+    "no-signals": Guide("adaptive"),
+    "no-learner": Guide("uniform,code,states,orders"),
 }
 EASY_TARGET = "raftkv"
 EASY_BASELINES = ("random", "jepsen,interval=200ms")

@@ -15,7 +15,7 @@ def main() -> None:
                         help="seconds for each of three campaigns")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=harness.positive, default=2)
-    parser.add_argument("--guide", default="adaptive")
+    parser.add_argument("--guide", default="adaptive,code,states,orders")
     options = parser.parse_args()
     jobs = options.jobs
 

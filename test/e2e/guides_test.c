@@ -1,4 +1,5 @@
 /* The guides in real campaigns, on raftkv. */
+#include "proto/exchange/moments.h"
 #include "search/reward.h"
 #include "test/support/afl.h"
 
@@ -60,7 +61,8 @@ static void expect_learnt(void) {
         fl_runner_create(&(struct fl_runner_options){.target = "raftkv"}, &err);
     struct fl_state_file *states =
         fl_state_file_open(test_path("out/default/.learner-states"), 0.7, FL_STATES_MAX);
-    struct fl_agent_input input = {.learner = &knowledge->learner,
+    struct fl_agent_input input = {.header = {.until_us = 2700000},
+                                   .learner = &knowledge->learner,
                                    .point_counts = &shared->point_counts,
                                    .table = &states->table,
                                    .rule = {.window_us = 300000, .threshold = 0.7},
@@ -129,16 +131,52 @@ Test(guides, a_live_run_is_the_run_of_its_schedule_and_what_was_learnt_survives_
     expect_learnt();
 }
 
-Test(guides, hb_aims_at_events_that_the_run_then_has) {
+/* The events of a schedule's run, up to that many. */
+static const char *events_of(const char *schedule, size_t count) {
+    static int runs;
+    const char *folder = test_path(test_format("kept-%d", runs++));
+    TEST_FAULTLINE("run", "raftkv", schedule, "--keep", folder);
+    char *events = test_read(test_format("%s/events.jsonl", folder), NULL), *end = events;
+    for (size_t i = 0; i < count; i++)
+        cr_assert_not_null(end = strchr(end + 1, '\n'));
+    *end = '\0';
+    return events;
+}
+
+/* The earliest event at which the mutator may have branched from that schedule. */
+static size_t first_moment(const char *schedule) {
+    size_t size = 0;
+    const char *bytes = test_read(schedule, &size);
+    struct fl_moments moments = {0};
+    fl_moments_load(test_path("out/default"), fl_input_hash(bytes, size), &moments);
+    size_t first = SIZE_MAX;
+    FL_EACH (moment, &moments)
+        first = FL_MIN(first, moment->event);
+    fl_moments_free(&moments);
+    return first;
+}
+
+Test(guides, by_default_live_runs_branch_and_each_branch_repeats_its_parent_up_to_a_moment) {
+    TEST_STATUS(FUZZ("--no-explore", "--guide", "branches=1", "--runs", "90"), 0);
+    cr_expect_eq(test_json_integer(test_campaign(test_path("out")), "mismatches"), 0);
+    cr_expect_geq(runs_of("live-on"), 10);
+    struct test_paths branches = test_glob(test_path("out/default/queue/*,from:*"));
+    cr_assert_geq(branches.count, 5);
+    for (size_t i = 0; i < 5; i++) {
+        const char *branch = branches.items[i * branches.count / 5];
+        const char *id = strstr(branch, ",from:") + strlen(",from:");
+        const char *parent =
+            test_glob(test_path(test_format("out/default/queue/id:%.6s,*", id))).items[0];
+        size_t shared = first_moment(parent);
+        cr_expect_str_eq(events_of(branch, shared), events_of(parent, shared), "%s", branch);
+    }
+}
+
+Test(guides, hb_mutates_and_makes_no_live_runs) {
     write_one_seed("out/seeds", "bug=none");
-    TEST_STATUS(FUZZ("--guide", "hb", "--runs", "40"), 0);
-    cr_expect(runs_of("aim") >= 5 && runs_of("live") == 0);
-    struct test_paths aimed = test_glob(test_path("out/default/queue/*,aim*"));
-    cr_assert_gt(aimed.count, 0);
-    size_t hits = 0;
-    for (size_t i = 0; i < aimed.count; i++)
-        hits += strstr(TEST_FAULTLINE("run", "raftkv", aimed.items[i]).out, ", at event ") != NULL;
-    cr_expect_gt(2 * hits, aimed.count);
+    TEST_STATUS(FUZZ("--guide", "hb", "--runs", "20"), 0);
+    cr_expect(runs_of("insert") > 0 && runs_of("live") == 0);
+    cr_expect_gt(test_json_integer(test_campaign(test_path("out")), "corpus"), 5);
 }
 
 Test(guides, a_baseline_gets_no_feedback_and_its_states_still_count) {

@@ -1,9 +1,8 @@
-#include "feedback/feedback.h"
 #include "feedback/states.h"
 #include "feedback/trigger_points.h"
 #include "test/support/schedules.h"
 #include "test/support/seed.h"
-#include "test/unit/timeline_fixture.h"
+#include "test/unit/feedback_fixture.h"
 
 #include <criterion/criterion.h>
 
@@ -15,79 +14,9 @@ static const char sections[] =
     "  ignore: line:noise}\n"
     "roles: {leader: log:won}\n";
 
-static int compare(const void *first, const void *second) {
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
-/* Sorted, and checked to be distinct. */
-static struct fl_features settle(struct fl_features features) {
-    if (features.count > 0)
-        qsort(test_own(features.items), features.count, sizeof *features.items, compare);
-    for (size_t i = 1; i < features.count; i++)
-        cr_assert_neq(features.items[i - 1], features.items[i]);
-    return features;
-}
-
-/* Plays a script of words: `1a` is the line "a" on the first node, `1>2` a message that the second
- * receives, `1k` a kill, `.` three seconds, and `!` time 0. `nodes` says who plays each part. */
-static void play(const char *script, const int nodes[3]) {
-    restart_timeline();
-    for (int node = N1; node <= N3; node++)
-        fl_timeline_started(timeline, now, node);
-    now += FL_SECOND;
-    fl_timeline_ready(timeline, now);
-    for (const char *word = script; *word; word += strspn(word, " ")) {
-        int length = (int)strcspn(word, " ");
-        if (*word == '!') {
-            fl_timeline_ready(timeline, now);
-        } else if (*word == '.') {
-            now += 3 * FL_SECOND;
-        } else if (word[1] == '>') {
-            struct stream *stream =
-                open_stream(nodes[word[0] - '1'], nodes[word[2] - '1'], PEER_PORT);
-            WRITE(stream, "hello\n");
-            read_bytes(stream, 6);
-        } else if (word[1] == 'k') {
-            fl_timeline_fault(timeline, now, nodes[word[0] - '1'], "kill", "");
-        } else {
-            print_text(nodes[word[0] - '1'], test_format("%.*s\n", length - 1, word + 1));
-        }
-        word += length;
-    }
-}
-
-static struct fl_coverage coverage_under(const char *names) {
-    struct fl_guides guides;
-    struct fl_error err = {0};
-    struct fl_coverage coverage = {0};
-    cr_assert_eq(fl_guides_parse(names, &guides, &err), 0, "%s", err.message);
-    const struct fl_feedback_input input = {.guides = &guides, .timeline = timeline};
-    struct fl_feedback_progress progress = {0};
-    cr_assert_eq(fl_feedback_collect(&input, &progress, &coverage, &err), 0, "%s", err.message);
-    fl_feedback_progress_free(&progress);
-    return coverage;
-}
-
-static struct fl_features collect(const char *names) {
-    struct fl_coverage coverage = coverage_under(names);
-    struct fl_features features = coverage.features;
-    coverage.features = (struct fl_features){0};
-    fl_coverage_free(&coverage);
-    return settle(features);
-}
-
 static struct fl_features features_of(const char *script) {
     play(script, (const int[]){N1, N2, N3});
     return collect("hb");
-}
-
-static bool has_more(struct fl_features features, struct fl_features known) {
-    for (size_t i = 0; i < features.count; i++)
-        if (known.count == 0 ||
-            !bsearch(&features.items[i], known.items, known.count, sizeof *known.items, compare))
-            return true;
-    return false;
 }
 
 static bool is_new(const char *script, const char *known) {
@@ -132,7 +61,7 @@ Test(guides, random_has_no_features) {
 Test(guides, per_node_summaries_ignore_what_messages_order) {
     start_timeline(sections);
     play("1x 1>2 2y", (const int[]){N1, N2, N3});
-    struct fl_features merged = collect("hb"), per_node = collect("summary=node");
+    struct fl_features merged = collect("hb"), per_node = collect("hb,summary=node");
     cr_expect(has_more(merged, per_node) && !has_more(per_node, merged));
     play("1>2 1x 2y", (const int[]){N1, N2, N3});
     cr_expect(has_more(merged, collect("hb")));
@@ -177,6 +106,7 @@ Test(guides, mistakes_are_refused_by_name) {
         {"threshold=1", "no number from 0 to 0.99"},
         {"temperature=nan", "no number"},
         {"temperature=", "no number"},
+        {"branches=1.5", "no number from 0 to 1"},
         {"summary=all", "neither"},
         {"adaptive,jepsen", "in their own way"},
     };
@@ -262,11 +192,13 @@ Test(guides, points_differ_by_circumstance_and_not_by_node) {
                  "lines and faults are no trigger points");
 }
 
-Test(guides, a_point_says_how_a_trigger_finds_it) {
+Test(guides, a_point_says_how_a_trigger_finds_it_and_whose_message_led_to_it) {
     start_timeline(sections);
-    struct fl_trigger_point point =
-        last_point("2term1 . 1term2 2term2 2term1", (const int[]){N1, N2, N3});
+    play("2term1 . 1term2 2term2 3>2 2term1", (const int[]){N1, N2, N3});
+    size_t last = event_count() - 1;
+    struct fl_trigger_point point;
+    cr_assert(fl_trigger_point_describe(timeline, last - 4, last, 1, &point));
     cr_expect_str_eq(point.class_name, "log:term");
-    cr_expect(point.node == N2 && point.count == 2 && point.time_us == 3000000);
-    cr_expect(point.since_us > 0 && point.since_us < point.time_us);
+    cr_expect(point.node == N2 && point.peer == N3 && point.count == 2 && point.time_us == 3000000);
+    cr_expect_eq(last_point("3>2 . 2x", (const int[]){N1, N2, N3}).peer, -1);
 }

@@ -1,6 +1,7 @@
 /* The mutator with a side channel, whose other end these tests play. */
 #include "base/file.h"
 #include "mutator/mutator.h"
+#include "proto/exchange/moments.h"
 #include "proto/exchange/shared_state.h"
 #include "test/support/command.h"
 #include "test/support/schedules.h"
@@ -14,7 +15,7 @@ static const char parent[] = "seed 1\n1s isolate n1\n5s heal\n6s kill n3\n7s res
                              "profile nodes n1 n2 n3\nprofile roles leader\n"
                              "profile faults kill isolate pause\n"
                              "profile duration 10s\nprofile at-once 2\n";
-enum { RARE = 1, COMMON = 2, ROUNDS = 2000 };
+enum { ROUNDS = 2000 };
 
 static struct fl_shared_state *shared;
 static struct fl_mutator *mutator;
@@ -28,16 +29,6 @@ static void start(enum fl_guide guide) {
     shared = fl_shared_state_create(folder, true, &err);
     cr_assert_not_null(shared, "%s", err.message);
     shared->guides = 1U << guide;
-    shared->point_counts.runs = 100;
-    shared->point_counts.slots[RARE].runs = 2;
-    shared->point_counts.slots[COMMON].runs = 100;
-    struct fl_trigger_point points[] = {
-        {RARE, 1, 2500700, 2480000, 2, 1, -1, FL_POINT_DISK, "fsync:rare"},
-        {COMMON, 1, 2000000, 1980000, 1, 0, 1, FL_POINT_SEND, "send:common"},
-        {RARE, 1, 2000000, 1980000, 1, 7, -1, FL_POINT_DISK, "of-no-such-node"},
-    };
-    fl_trigger_points_save(folder, fl_input_hash(parent, strlen(parent)),
-                           &(struct fl_trigger_points){points, FL_COUNT(points), 0});
     setenv(FL_WORKER_VARIABLE, folder, 1);
     mutator = afl_custom_init(NULL, test_seed());
 }
@@ -77,52 +68,67 @@ static struct fl_payoff *payoff_of(const char *mutation) {
     return &shared->payoffs[i];
 }
 
-Test(shared, faults_go_to_events_of_the_parent_and_mostly_to_the_rare_one) {
-    start(FL_GUIDE_HB);
-    int rare = 0, common = 0, undoings = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        const char *mutation = mutate();
-        bool aimed = strncmp(mutation, "aim", 3) == 0;
-        if (strcmp(mutation, "ambush") == 0)
-            TEST_CONTAINS(test_schedule_text(&mutant), " after fsync:rare\n");
-        cr_assert_neq(live.mark, FL_LIVE_MARK);
-        const char *text = test_schedule_text(&mutant);
-        bool at_rare = strstr(text, " after 2 fsync:rare on n2") && strstr(text, "2480ms ");
-        bool at_common = strstr(text, " after send:common on n1");
-        cr_assert_eq(at_rare + at_common, aimed, "%s", text);
-        rare += at_rare;
-        common += at_common;
-        undoings += strstr(text, "heal after") != NULL;
-        if (aimed)
-            TEST_CONTAINS(text, "seed 1\n1s isolate n1\n");
-    }
-    cr_expect(rare > ROUNDS / 5 && rare > 10 * common && undoings > 0, "%d %d", rare, common);
-}
-
 Test(shared, a_mutation_that_pays_is_drawn_more_and_one_that_does_not_still_sometimes) {
     start(FL_GUIDE_HB);
-    int before = count_of("aim");
-    *payoff_of("aim") = (struct fl_payoff){"aim", .recent_runs = 100, .recent_gain = 100};
+    int before = count_of("retime");
+    *payoff_of("retime") = (struct fl_payoff){"retime", .recent_runs = 100, .recent_gain = 100};
     *payoff_of("swap") = (struct fl_payoff){"swap", .recent_runs = 300};
-    cr_expect_gt(count_of("aim"), before * 3 / 2);
-    payoff_of("aim")->recent_gain = 0;
+    cr_expect_gt(count_of("retime"), before * 3 / 2);
+    payoff_of("retime")->recent_gain = 0;
     payoff_of("swap")->recent_gain = 100;
-    int after = count_of("aim");
+    int after = count_of("retime");
     cr_expect(after > 0 && after < before * 2 / 3, "%d, then %d", before, after);
 }
 
-Test(shared, live_runs_start_afresh_or_from_a_rare_event_and_what_they_found_comes_next) {
-    start(FL_GUIDE_ADAPTIVE);
-    int fresh = 0, onward = 0;
-    for (int round = 0; round < 200; round++) {
-        bool sent = strncmp(mutate(), "live", 4) == 0;
-        cr_assert_eq(live.mark == FL_LIVE_MARK, sent);
-        fresh += sent && live.from_us == 0 && mutant.steps.count == 1;
-        onward +=
-            sent && live.point_kind == RARE && live.from_us == 2500000 && mutant.steps.count == 2;
-    }
-    cr_expect(fresh > 20 && onward > 20, "%d %d", fresh, onward);
+/* The parent is in the queue, and its run had a rare moment on n2, after its first fault. */
+static void archive_parent(void) {
+    struct fl_schedule schedule = test_schedule(parent);
+    struct fl_taken_step taken[] = {{fl_step_hash(&schedule.steps.items[1]), 10},
+                                    {fl_step_hash(&schedule.steps.items[2]), 90}};
+    struct fl_rare_moment moment = {
+        .feature = 1, .time_us = 2500700, .event = 40, .node = 1, .is_event = true};
+    fl_moments_save(test_path("out/default"), fl_input_hash(parent, strlen(parent)),
+                    &(struct fl_moments){&moment, 1, 0, {taken, FL_COUNT(taken), 0}});
+    fl_schedule_free(&schedule);
+    test_write("out/default/queue/id:000007,orig:seed", parent);
+    afl_custom_fuzz_count(mutator, (const uint8_t *)parent, strlen(parent));
+}
 
+Test(shared, a_branch_keeps_its_parent_up_to_the_moment_and_takes_its_share_of_the_runs) {
+    start(FL_GUIDE_ADAPTIVE);
+    shared->branch_share = 0.25;
+    archive_parent();
+    int branches = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        const char *description = mutate();
+        cr_assert_eq(live.mark, FL_LIVE_MARK);
+        bool is_branch = strcmp(description, "live") != 0;
+        const char *text = test_schedule_text(&mutant);
+        cr_assert_eq(strstr(text, "seed 1\n1s isolate n1\n") != NULL, is_branch, "%s", text);
+        cr_assert(!strstr(text, "5s heal") && !strstr(text, "6s kill"), "%s", text);
+        cr_assert_eq(live.from_us, is_branch ? 2500000 : 0);
+        cr_assert_gt(live.until_us, live.from_us + 1000000);
+        if (!is_branch)
+            continue;
+        branches++;
+        cr_assert_str_eq(description, "live-on,from:000007");
+        cr_assert(live.event == 40 && live.node == 1 && shared->output_branch_us == 2500700);
+        cr_assert(shared->output_forecast.runs > 0 && shared->output_forecast.shared_us > 2000000 &&
+                  shared->output_forecast.shared_us < live.from_us);
+    }
+    cr_expect(branches > ROUNDS / 5 && branches <= ROUNDS / 4, "%d", branches);
+}
+
+Test(shared, beside_live_runs_a_guide_without_moments_still_gets_mutants) {
+    start(FL_GUIDE_ADAPTIVE);
+    shared->guides |= 1U << FL_GUIDE_EDGES;
+    int live_runs = count_of("live");
+    cr_expect(live_runs > ROUNDS / 2 && live_runs < ROUNDS * 9 / 10, "%d", live_runs);
+}
+
+Test(shared, what_a_live_run_found_comes_next) {
+    start(FL_GUIDE_ADAPTIVE);
+    cr_assert_str_eq(mutate(), "live");
     const char found[] = "3s pause n2\n";
     memcpy(shared->found, found, shared->found_size = sizeof found - 1);
     mutate();

@@ -32,8 +32,6 @@ static struct fl_schedule mutant_of(struct fl_mutator *mutator, const void *byte
 Test(mutator, each_mutation_changes_schedules_and_keeps_them_valid) {
     struct fl_rng rng = fl_rng_from_seed(test_seed());
     for (size_t row = 0; row < fl_mutation_count; row++) {
-        if (fl_mutations[row].alone)
-            continue; /* These need a shared state. */
         int changed = 0;
         for (int round = 0; round < 100; round++) {
             struct fl_schedule schedule = test_random_schedule(&rng);
