@@ -1,15 +1,12 @@
 #include "mutator/archive.h"
 
 #include "base/file.h"
-#include "base/knob.h"
 #include "base/table.h"
 #include "proto/exchange/shared_state.h"
 #include "proto/length.h"
 
 #include <dirent.h>
 #include <limits.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +14,8 @@ enum {
     SAMPLE = 1024,     /* Of a family's cells, so many are weighed for a pick. */
     DURATIONS_MAX = 3, /* No moment is later than so many workloads. */
     WAYS_MAX = 12,
-    COMMON_RUNS = 6, /* The archive has enough ways to a feature that so many runs had. */
+    SHARES_OF_BLOCKS = 2, /* Other signals have several families each. */
+    COMMON_RUNS = 6,      /* The archive has enough ways to a feature that so many runs had. */
 };
 
 /* One way to a feature. */
@@ -27,6 +25,7 @@ struct way {
     uint32_t tries;
 };
 
+/* A feature, with the moments at which runs had it. */
 struct cell {
     uint32_t slot, tries;
     float prior; /* The best of its ways. */
@@ -128,8 +127,7 @@ static void add_moments(struct fl_archive *archive, struct fl_entry *entry,
         double durations = duration_us > 0 ? (double)moment->time_us / duration_us : 0;
         if (durations >= DURATIONS_MAX)
             continue;
-        double prior = pow(1 + moment->disagreement, K("dis", 10) / 10.0) /
-                       pow(1 + durations, K("late", 10) / 10.0);
+        double prior = (1 + moment->disagreement) / (1 + durations);
         add_way(cell_of(archive, moment),
                 (struct way){.pick = {entry, moment}, .prior = (float)prior});
     }
@@ -173,8 +171,7 @@ void fl_archive_scan(struct fl_archive *archive) {
 /* ---- Choosing ---- */
 
 static double weight_of(const struct fl_archive *archive, const struct cell *cell) {
-    return cell->prior / (pow(1.0 + archive->runs[cell->slot], K("p", 10) / 10.0) +
-                          cell->tries * K("tc", 10) / 10.0);
+    return cell->prior / (1.0 + archive->runs[cell->slot] + cell->tries);
 }
 
 static bool draws(struct fl_rng *rng, double weight, double *total) {
@@ -193,32 +190,30 @@ static bool has_way(const struct cell *cell, uint64_t settings) {
     return false;
 }
 
-/* Returns the weight of the whole family. */
-static double pick_in(const struct fl_archive *archive, enum fl_family family, struct fl_rng *rng,
-                      uint64_t settings, struct cell **picked) {
-    size_t count = archive->families[family].count, weighed = FL_MIN(count, SAMPLE);
+/* NULL if the family has no cell for those settings. */
+static struct cell *pick_in(const struct fl_archive *archive, enum fl_family family,
+                            struct fl_rng *rng, uint64_t settings) {
+    size_t count = archive->families[family].count;
+    struct cell *picked = NULL;
     double total = 0;
-    for (size_t i = 0; i < weighed; i++) {
+    for (size_t i = 0; i < FL_MIN(count, SAMPLE); i++) {
         struct cell *cell =
             archive->families[family].items[count > SAMPLE ? fl_rng_below(rng, count) : i];
         if (has_way(cell, settings) && draws(rng, weight_of(archive, cell), &total))
-            *picked = cell;
+            picked = cell;
     }
-    return weighed > 0 ? total * (double)count / (double)weighed : 0;
+    return picked;
 }
 
+/* Each family has its share, or else the one with the finest grain would get all. */
 bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
                      const struct fl_names *settings, unsigned runs, struct fl_pick *pick) {
     uint64_t wanted = settings ? hash_of_settings(settings) : 0;
     struct cell *cell = NULL;
     double total = 0;
     for (enum fl_family family = 0; family < FL_FAMILIES; family++) {
-        struct cell *best = NULL;
-        double weight = pick_in(archive, family, rng, wanted, &best);
-        double share = family == FL_FAMILY_BLOCK ? K("wb", 2) : 1;
-        if (K("nopick", 0) >> family & 1)
-            continue;
-        if (weight > 0 && draws(rng, share * pow(weight, K("gamma", 0) / 10.0), &total))
+        struct cell *best = pick_in(archive, family, rng, wanted);
+        if (best && draws(rng, family == FL_FAMILY_BLOCK ? SHARES_OF_BLOCKS : 1, &total))
             cell = best;
     }
     if (!cell)
@@ -231,17 +226,6 @@ bool fl_archive_pick(struct fl_archive *archive, struct fl_rng *rng,
     picked->tries++;
     cell->tries += runs;
     *pick = picked->pick;
-    if (getenv("K_log")) {
-        FILE *f = fopen(getenv("K_log"), "a");
-        const struct fl_rare_moment *m = pick->moment;
-        fprintf(f, "fam %d id %u t %u dis %d runs %u tries %u n%d |", m->family, pick->entry->id,
-                m->time_us / 1000, m->disagreement, archive->runs[cell->slot], cell->tries,
-                m->node + 1);
-        for (int i = 0; i < FL_FAMILIES; i++)
-            fprintf(f, " %zu", archive->families[i].count);
-        fprintf(f, "\n");
-        fclose(f);
-    }
     return true;
 }
 

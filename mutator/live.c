@@ -1,10 +1,13 @@
-#include "base/knob.h"
 #include "mutator/state.h"
 #include "proto/generate/deliveries.h"
 #include "proto/generate/workload.h"
 #include "proto/length.h"
 
 enum {
+    FIRST_RUNS = 60,         /* None of them is a branch, as nothing is known to be rare yet. */
+    BRANCHES_PER_PICK = 4,   /* They share a checkpoint. */
+    LENGTH_PERCENT_MIN = 20, /* Of the workload, for which the agent plays a branch. */
+    LENGTH_PERCENT_MAX = 60,
     CHECKPOINTS_IN_RUN = 50, /* Moments that are close together share one. */
     MUTANT_ONE_IN = 4,       /* Of the runs that are no branches, if a guide needs mutants. */
 };
@@ -52,8 +55,8 @@ static void go_on(struct fl_mutator *mutator, struct fl_schedule *schedule) {
     uint32_t from_us = moment->time_us / 1000 * 1000, duration_us = schedule->profile.duration_us;
     FL_EACH (step, &schedule->steps)
         from_us = FL_MAX(from_us, step->time_us);
-    uint32_t length_us =
-        fl_rng_between(&mutator->rng, K("lo", 20), K("hi", 60)) * (duration_us / 100000 + 1) * 1000;
+    uint32_t length_us = fl_rng_between(&mutator->rng, LENGTH_PERCENT_MIN, LENGTH_PERCENT_MAX) *
+                         (duration_us / 100000 + 1) * 1000;
     go_on_with_workload(&(struct fl_generator){schedule, &schedule->profile, &mutator->rng},
                         from_us, length_us);
     fl_schedule_set_length(schedule,
@@ -81,13 +84,13 @@ static bool pick(struct fl_mutator *mutator) {
                        fl_slot_load(&mutator->exchange->current, &current);
     bool picked =
         fl_archive_pick(mutator->archive, &mutator->rng, keeps_to_it ? &current.settings : NULL,
-                        K("burst", 4), &mutator->pick);
+                        BRANCHES_PER_PICK, &mutator->pick);
     fl_schedule_free(&current);
     return picked;
 }
 
 static bool is_due(const struct fl_mutator *mutator) {
-    long runs = mutator->fresh_runs + mutator->branch_runs - K("warm", 60);
+    long runs = mutator->fresh_runs + mutator->branch_runs - FIRST_RUNS;
     return (double)mutator->branch_runs < (double)runs * mutator->shared->branch_share;
 }
 
@@ -97,7 +100,7 @@ bool fl_make_branch(struct fl_mutator *mutator, size_t max_size) {
             mutator->fresh_runs++;
             return false;
         }
-        mutator->branches_left = K("burst", 4);
+        mutator->branches_left = BRANCHES_PER_PICK;
     }
     mutator->branch_runs++;
     mutator->branches_left--;

@@ -1,6 +1,5 @@
 #include "search/actions.h"
 
-#include "base/knob.h"
 #include "proto/selector.h"
 
 #include <stdlib.h>
@@ -285,7 +284,7 @@ static struct fl_step fault_step(const struct fl_actions *actions, const struct 
     const struct fl_generator *generator = actions->generator;
     struct fl_step step = {.kind = fault->kind, .name = fault->operation};
     fl_draw_value(generator, &step);
-    if (step.kind == FL_STEP_DELAY && K("overtake", 1) && fl_rng_one_in(generator->rng, 2))
+    if (step.kind == FL_STEP_DELAY && fl_rng_one_in(generator->rng, 2))
         step.value = fl_draw_span(generator);
     const char *here = node_name(actions, situation->here);
     const char *node = fault->aim == AIM_LEADER ? listed(actions, FL_PROFILE_ROLES)->items[0]

@@ -10,7 +10,6 @@
  */
 #include "search/agent.h"
 
-#include "base/knob.h"
 #include "feedback/trigger_points.h"
 #include "proto/wire.h"
 #include "search/actions.h"
@@ -21,7 +20,7 @@
 #include <xxhash.h>
 
 enum { TICKS = 2000, DECISIONS_MAX = 320 };
-enum { PASSED_POINTS_MAX = 15 }; /* Between the moment of a branch and its first action. */
+enum { FIRST_POINTS_MAX = 15, UNDISTURBED_ONE_IN = 5 };
 /* A cluster is starved once it has served nothing for so many paces, and failed so many requests.
  */
 enum { STARVED_PACES = 2, STARVED_REQUESTS = 3 };
@@ -123,8 +122,7 @@ static struct fl_situation observe(struct fl_agent *agent, const struct fl_trigg
 
     struct fl_situation situation = {.node_count = agent->profile.lists[FL_PROFILE_NODES].count,
                                      .last_effect = agent->last_effect,
-                                     .freshly_delayed =
-                                         agent->last_kind == FL_STEP_DELAY && K("overtake", 1),
+                                     .freshly_delayed = agent->last_kind == FL_STEP_DELAY,
                                      .freshly_cut = now_us(agent) < agent->cut_noticed_us,
                                      .starved = is_starved(agent),
                                      .point = point,
@@ -343,6 +341,15 @@ static void copy_schedule(const struct fl_schedule *from, struct fl_schedule *to
         fl_schedule_add(to, *step);
 }
 
+/* What is rare is seldom one event, so the first action may also come at any of the node's next
+ * few, or leave it to finish. */
+static void await_moment(struct fl_agent *agent) {
+    agent->here = (int)agent->input->header.node;
+    agent->points_to_pass = fl_rng_one_in(&agent->rng, UNDISTURBED_ONE_IN)
+                                ? INT64_MAX
+                                : (int64_t)fl_log_uniform(&agent->rng, 1, FIRST_POINTS_MAX) - 1;
+}
+
 static void start(void *context, const struct fl_record *record) {
     struct fl_agent *agent = context;
     const struct fl_agent_input *input = agent->input;
@@ -364,23 +371,18 @@ static void start(void *context, const struct fl_record *record) {
          time_us += tick_us)
         fl_nemesis_at(agent->nemesis, (uint32_t)time_us, tick, agent);
     /* Leisurely runs find as much as hasty ones, and other things. */
-    double leisure = draw_log_uniform(agent, K("llo", 6) / 10.0, K("lhi", 25) / 10.0);
+    double leisure = draw_log_uniform(agent, 0.6, 3.5);
     agent->pace_us = fmin(leisure * (double)input->pace_us,
                           fmax(agent->profile.duration_us / 4.0, (double)input->pace_us));
     bool has_faults = fl_draw_kind(&agent->generator) != 0;
-    agent->eagerness = has_faults *
-                       draw_log_uniform(agent, K("elo", 40) / 1000.0, K("ehi", 500) / 1000.0) /
-                       leisure;
-    agent->due_us = (int64_t)(input->header.from_us + tick_us);
-    if (input->header.event && input->header.node < agent->profile.lists[FL_PROFILE_NODES].count) {
-        agent->here = (int)input->header.node;
-        agent->points_to_pass = draw_fraction(agent) * 100 < K("pass", 20)
-                                    ? INT64_MAX
-                                    : (int64_t)fl_log_uniform(&agent->rng, 1, K("pp", 15)) - 1;
-        agent->due_us += (int64_t)(draw_log_uniform(agent, 0.1, 1) * (double)input->pace_us);
-    } else {
-        agent->due_us += (int64_t)(draw_fraction(agent) * (double)input->pace_us / 2);
+    agent->eagerness = has_faults * draw_log_uniform(agent, 0.015, 0.5) / leisure;
+    double wait = draw_fraction(agent) / 2;
+    if (input->header.event && input->header.node < record->target->nodes.count) {
+        await_moment(agent);
+        wait = draw_log_uniform(agent, 0.1, 1);
     }
+    agent->due_us =
+        (int64_t)(input->header.from_us + tick_us) + (int64_t)(wait * (double)input->pace_us);
 }
 
 static void finish(void *context) {
