@@ -225,7 +225,10 @@ Test(branches, the_agent_of_a_live_run_makes_the_same_choices) {
     static const char prefix[] = "set duration=2s\n300ms kill n1\n500ms restart\n";
     is_campaign = true;
     for (size_t run = 0; run < LIVE_RUNS; run++) {
-        struct fl_live_header header = {FL_LIVE_MARK, run, 1100000 + run % 3 * 1000, 0};
+        struct fl_live_header header = {.mark = FL_LIVE_MARK,
+                                        .seed = run,
+                                        .from_us = 1100000 + run % 3 * 1000,
+                                        .until_us = 2700000};
         struct fl_buffer input = {0};
         fl_buffer_append(&input, &header, sizeof header);
         fl_buffer_append(&input, prefix, strlen(prefix));

@@ -136,11 +136,10 @@ static const char *events_of(const char *schedule, size_t count) {
     static int runs;
     const char *folder = test_path(test_format("kept-%d", runs++));
     TEST_FAULTLINE("run", "raftkv", schedule, "--keep", folder);
-    char *events = test_read(test_format("%s/events.jsonl", folder), NULL), *end = events;
+    const char *events = test_read(test_format("%s/events.jsonl", folder), NULL), *end = events;
     for (size_t i = 0; i < count; i++)
         cr_assert_not_null(end = strchr(end + 1, '\n'));
-    *end = '\0';
-    return events;
+    return test_format("%.*s", (int)(end - events), events);
 }
 
 /* The earliest event at which the mutator may have branched from that schedule. */
