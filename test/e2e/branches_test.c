@@ -322,7 +322,9 @@ Test(branches, runs_after_one_that_was_killed_are_sound, .init = require_checkpo
     struct runs runs = finish(tool, AROUND_ENDLESS - 1);
     for (size_t run = ENDLESS + 1; run < AROUND_ENDLESS; run++)
         cr_expect_str_eq(without_cost(runs.results[run - 1]),
-                         without_cost(TEST_OUTCOME("raftkv", test_path(input_name(run))).json));
+                         without_cost(TEST_OUTCOME("raftkv", test_path(input_name(run)), "--guide",
+                                                   FL_GUIDES_DEFAULT)
+                                          .json));
     expect_no_process();
 }
 

@@ -156,7 +156,7 @@ static size_t first_moment(const char *schedule) {
 }
 
 Test(guides, by_default_live_runs_branch_and_each_branch_repeats_its_parent_up_to_a_moment) {
-    TEST_STATUS(FUZZ("--no-explore", "--guide", "branches=1", "--runs", "90"), 0);
+    TEST_STATUS(FUZZ("--no-explore", "--guide", "branches=1", "--runs", "110"), 0);
     cr_expect_eq(test_json_integer(test_campaign(test_path("out")), "mismatches"), 0);
     cr_expect_geq(runs_of("live-on"), 10);
     struct test_paths branches = test_glob(test_path("out/default/queue/*,from:*"));

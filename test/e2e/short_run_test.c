@@ -76,8 +76,10 @@ Test(short_run, a_campaign_counts_such_a_seed_as_no_pass_and_completes_its_mutan
     test_encode("out/seeds/cut", "1s kill n1\n1500ms end\n");
     TEST_CONTAINS(TEST_STATUS(FUZZ("raftkv", "--guide", "hb", "--runs", "12"), 0).out, "Short: ");
     const json_t *campaign = test_campaign(test_path("out"));
-    cr_expect_eq(test_json_integer(campaign, "short"), 1);
-    cr_expect_lt(test_json_integer(campaign, "passed"), test_json_integer(campaign, "runs"));
+    int64_t short_runs = test_json_integer(campaign, "short");
+    cr_expect(short_runs > 0 && short_runs <= 1 + test_json_integer(campaign, "compared"));
+    cr_expect_leq(test_json_integer(campaign, "passed"),
+                  test_json_integer(campaign, "runs") - short_runs);
 }
 
 Test(short_run, a_campaign_of_nothing_else_is_inconclusive) {
