@@ -48,7 +48,7 @@ static uint64_t hash_word(const char *word, size_t length) {
 /* Returns what follows the number, or NULL if the text does not begin with one. */
 static const char *read_number(const char *text, int64_t *value) {
     size_t digits = 0;
-    for (*value = 0; isdigit((unsigned char)text[digits]) && digits < DIGITS_MAX; digits++)
+    for (*value = 0; digits < DIGITS_MAX && isdigit((unsigned char)text[digits]); digits++)
         *value = *value * 10 + text[digits] - '0';
     return digits > 0 && !isalnum((unsigned char)text[digits]) ? text + digits : NULL;
 }

@@ -22,7 +22,7 @@ struct client {
 
 extern struct client clients[CLIENTS_MAX];
 #define EACH_CLIENT(client) \
-    for (struct client *client = clients; (client) < clients + CLIENTS_MAX; (client)++)
+    for (struct client * (client) = clients; (client) < clients + CLIENTS_MAX; (client)++)
 
 void clients_listen(const char *host, uint16_t port);
 

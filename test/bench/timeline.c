@@ -61,8 +61,10 @@ static struct cost measure(const struct fl_target *target, struct fl_guides guid
     record(timeline, fl_node_port(target->nodes.items, "raft"), events);
     double recorded = cpu_ns();
     const struct fl_feedback_input input = {.guides = &guides, .timeline = timeline};
-    fl_feedback_collect(&input, &coverage, &err);
+    struct fl_feedback_progress progress = {0};
+    fl_feedback_collect(&input, &progress, &coverage, &err);
     struct cost cost = {(recorded - start) / events, (cpu_ns() - recorded) / events};
+    fl_feedback_progress_free(&progress);
     fl_coverage_free(&coverage);
     fl_timeline_destroy(timeline);
     return cost;

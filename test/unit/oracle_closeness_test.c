@@ -99,9 +99,11 @@ Test(oracle_closeness, booleans_count_the_conditions_that_have_yet_to_change) {
 }
 
 Test(oracle_closeness, other_guidance_is_ignored) {
-    const char *const lines[] = {
+    static const char not_hit[] =
         "{\"antithesis_guidance\":{\"guidance_type\":\"numeric\",\"message\":\"m\",\"hit\":false,"
-        "\"maximize\":true,\"guidance_data\":{\"left\":0,\"right\":0}}}\n",
+        "\"maximize\":true,\"guidance_data\":{\"left\":0,\"right\":0}}}\n";
+    const char *const lines[] = {
+        not_hit,
         "{\"antithesis_guidance\":7}\n",
         "{\"antithesis_guidance\":{\n",
         guidance("json", "m", true, "{\"left\":0,\"right\":0}"),
