@@ -60,7 +60,7 @@ static void go_on(struct fl_mutator *mutator, struct fl_schedule *schedule) {
     go_on_with_workload(&(struct fl_generator){schedule, &schedule->profile, &mutator->rng},
                         from_us, length_us);
     fl_schedule_set_length(schedule,
-                           from_us + length_us + duration_us - fl_faults_end(&schedule->profile));
+                           from_us + length_us + (duration_us - fl_faults_end(&schedule->profile)));
     struct fl_output *output = &mutator->output;
     output->live = (struct fl_live_header){.mark = FL_LIVE_MARK,
                                            .seed = fl_rng_next(&mutator->rng),
@@ -109,7 +109,9 @@ bool fl_make_branch(struct fl_mutator *mutator, size_t max_size) {
     fl_parent_read(&mutator->known, (struct fl_bytes){entry->bytes.data, entry->bytes.size},
                    &schedule);
     fl_parent_adopt_profile(&mutator->known, &schedule);
-    bool made = fl_has_profile(&schedule);
+    bool made =
+        fl_has_profile(&schedule) &&
+        (uint64_t)mutator->pick.moment->time_us + schedule.profile.duration_us < FL_TIME_US_MAX;
     if (made) {
         fl_output_free(&mutator->output);
         fl_moments_cut(&entry->moments, mutator->pick.moment, &schedule);
