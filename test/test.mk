@@ -75,10 +75,10 @@ LEFT_OUT_long := */afl_tmin_* afl_leftovers/* afl_tools/afl_cmin_* afl_tools/a_m
     doctor/passes_a_sound_target fuzz/several_workers_* fuzz/the_queue_grows_* fuzz/a_full_disk_* \
     fuzz/a_resume_runs_the_queue_* origin/the_findings_of_a_campaign_* procedure/campaigns_* \
     raftkv/random_schedules_* redis/fuzzing_finds_* triage/slurm_gets_* tutorial/* \
-    explore/* guides/a_live_run_* guides/hb_aims_* replay/random_schedules_* \
+    explore/* guides/a_live_run_* guides/by_default_* replay/random_schedules_* \
     procedure/shrinking_* threads/a_campaign_* redis/one_server_keeps_* tls/* live/* findings/* \
     campaign_findings/a_shrunk_schedule_* campaign_findings/a_finding_whose_replays_* \
-    short_run/a_campaign_completes_* triage/neighbours_fail_* file_systems/the_luck_* \
+    triage/neighbours_fail_* file_systems/the_luck_* \
     raftkv/each_kept_schedule_* backupkv/* shardkv/* microbench/mutations_and_pct_*
 WHY_long := it takes too long in a sanitized build
 

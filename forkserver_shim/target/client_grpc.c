@@ -20,7 +20,7 @@ enum { DESCRIPTORS_BYTES_MAX = 16 << 20, COMPLAINT_BYTES_MAX = 1000 };
 
 /* ---- protoc ---- */
 
-/* Returns 0 or an errno. protobuf-c's compiler is protoc under another name. */
+/* Returns 0 or an errno. */
 static int start_protoc(const char *folder, char **argv, const int outputs[2], pid_t *pid) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -28,8 +28,6 @@ static int start_protoc(const char *folder, char **argv, const int outputs[2], p
     posix_spawn_file_actions_adddup2(&actions, outputs[1], STDERR_FILENO);
     posix_spawn_file_actions_addchdir_np(&actions, folder);
     int cause = posix_spawnp(pid, "protoc", &actions, NULL, argv, environ);
-    if (cause == ENOENT)
-        cause = posix_spawnp(pid, "protoc-c", &actions, NULL, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }

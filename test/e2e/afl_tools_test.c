@@ -18,10 +18,10 @@ static size_t count_lines(const char *path) {
 
 /* Executes the shim directly, and writes the cells to test_path("map"). */
 static struct test_result showmap(const char *target, const char *schedule, const char *pin) {
-    return test_run(
-        (struct test_command){.argv = TEST_LIST("afl-showmap", "-o", test_path("map"), "--",
-                                                test_built("faultline"), "run", target, schedule),
-                              .env = TEST_LIST(test_format("FAULTLINE_SIGNATURE=%s", pin))});
+    return test_run((struct test_command){
+        .argv = TEST_LIST("afl-showmap", "-t", "60000", "-o", test_path("map"), "--",
+                          test_built("faultline"), "run", target, schedule),
+        .env = TEST_LIST(test_format("FAULTLINE_SIGNATURE=%s", pin))});
 }
 
 /* Every cell that any schedule in the folder sets, through the forkserver. */

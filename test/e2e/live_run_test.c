@@ -39,13 +39,14 @@ Test(live, gives_the_run_of_its_schedule_even_when_it_acts_in_vain_at_an_event) 
     struct fl_state_table table = fl_state_table_make(fl_state_measure.threshold, FL_STATES_MAX);
     uint64_t in_vain = 0;
     for (uint64_t seed = 1; seed <= LIVE_RUNS; seed++) {
-        const struct fl_agent_input input = {.header = {.mark = FL_LIVE_MARK, .seed = seed},
-                                             .learner = &learner,
-                                             .point_counts = &point_counts,
-                                             .table = &table,
-                                             .rule = fl_state_measure,
-                                             .temperature = 1,
-                                             .pace_us = 200000};
+        const struct fl_agent_input input = {
+            .header = {.mark = FL_LIVE_MARK, .seed = seed, .until_us = 900000},
+            .learner = &learner,
+            .point_counts = &point_counts,
+            .table = &table,
+            .rule = fl_state_measure,
+            .temperature = 1,
+            .pace_us = 200000};
         in_vain += compare_with_replay(runner, &input);
     }
     cr_expect_geq(in_vain, 5);

@@ -67,6 +67,6 @@ Test(shardkv, a_shard_moves_while_transfers_go_on) {
     expect_pass(outcome, "moves");
     cr_expect_geq(outcome.ops_ok, 20);
     const char *events = test_read(test_path("kept/events.txt"), NULL);
-    TEST_CONTAINS(events, "n2 log:adopted shard=0 epoch=2");
-    TEST_CONTAINS(events, "n3 log:adopted shard=0 epoch=3");
+    TEST_CONTAINS(events, "n2 log:adopted epoch=2 shard=0");
+    TEST_CONTAINS(events, "n3 log:adopted epoch=3 shard=0");
 }

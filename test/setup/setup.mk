@@ -5,7 +5,7 @@ BUILD_PACKAGES := gcc libc6-dev binutils protobuf-c-compiler libprotobuf-c-dev l
                   libzydis-dev zlib1g-dev libssl-dev openssl afl++ python3 \
                   libraft-dev libdqlite-dev libuv1-dev libpq-dev libmariadb-dev libbson-dev \
                   libnghttp2-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libcriterion-dev dpkg-dev gdb tshark
+TEST_PACKAGES := $(BUILD_PACKAGES) libcriterion-dev dpkg-dev gdb tshark protobuf-compiler
 TEST_ALL_PACKAGES := $(TEST_PACKAGES) golang-go chromium \
                      openjdk-17-jdk-headless rustc cargo
 LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy cppcheck shellcheck flake8 mypy \
