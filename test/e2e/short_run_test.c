@@ -80,6 +80,7 @@ Test(short_run, a_campaign_counts_such_a_seed_as_no_pass_and_completes_its_mutan
     cr_expect(short_runs > 0 && short_runs <= 1 + test_json_integer(campaign, "compared"));
     cr_expect_leq(test_json_integer(campaign, "passed"),
                   test_json_integer(campaign, "runs") - short_runs);
+    cr_expect_eq(test_json_integer(campaign, "mismatches"), 0);
 }
 
 Test(short_run, a_campaign_of_nothing_else_is_inconclusive) {
